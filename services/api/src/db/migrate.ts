@@ -1,0 +1,34 @@
+import { fileURLToPath } from 'node:url';
+import pg from 'pg';
+import Postgrator from 'postgrator';
+
+/** Any constant that no other program on the database uses as an advisory lock. */
+const MIGRATION_LOCK = 0x5e1f11fe;
+const GLOB_SYNTAX = /[*?()[\]{}]/g;
+const STATEMENT_MS = 30 * 60_000;
+
+/**
+ * Applies the pending `NNN.do.name.sql` files under `folder`, then runs `seed`, all in one transaction.
+ * Instances that start together take turns, and a crash half way leaves nothing behind.
+ */
+export async function migrate(url: string, folder: URL, seed?: (client: pg.Client) => Promise<void>): Promise<void> {
+  const client = new pg.Client({
+    connectionString: url,
+    application_name: 'shelflife-migrate',
+    connectionTimeoutMillis: 5000,
+    query_timeout: STATEMENT_MS,
+  });
+  client.on('error', () => {}); // The query in progress rejects with the same error.
+  await client.connect();
+  try {
+    await client.query('BEGIN');
+    await client.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+    const execQuery = (sql: string): Promise<pg.QueryResult> => client.query(sql);
+    const migrationPattern = `${fileURLToPath(folder).replace(GLOB_SYNTAX, '\\$&')}**/*.do.*.sql`;
+    await new Postgrator({ driver: 'pg', migrationPattern, newline: 'LF', execQuery }).migrate();
+    await seed?.(client);
+    await client.query('COMMIT');
+  } finally {
+    await client.end();
+  }
+}

@@ -1,0 +1,79 @@
+import type { FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { seedCatalog } from './catalog/seed.ts';
+import type { Config } from './config.ts';
+import { type Connections, openConnections } from './connections.ts';
+import { migrate } from './db/migrate.ts';
+import { createApp } from './http/app.ts';
+import { Metrics } from './metrics.ts';
+import { SettingsError } from './settings.ts';
+import { STAGE_NAMES, stageOf } from './switches/switches.ts';
+import { type Parts, wire } from './wiring.ts';
+
+export interface Service {
+  url: string;
+  app: FastifyInstance;
+  parts: Parts;
+  connections: Connections;
+  /** Finishes the requests in progress, gives up the lease, and closes every connection. */
+  close(): Promise<void>;
+}
+
+const FIRST_LEASE_MS = 30_000;
+
+/** Starts one instance. It listens only once it holds a lease. */
+export async function startService(config: Config, log: Logger): Promise<Service> {
+  await migrate(config.DATABASE_URL, new URL('.', import.meta.url), (client) =>
+    seedCatalog(client, config.CATALOG_SIZE, log),
+  ).catch((cause: Error) => {
+    throw new SettingsError(`DATABASE_URL: cannot prepare the database: ${cause.message}`, { cause });
+  });
+  const connections = await openConnections(config, log);
+  const metrics = new Metrics();
+  const parts = wire(config, connections, metrics, log);
+  addGauges(metrics, parts, connections);
+  const app = await createApp({ config, parts, metrics, log, redisNodes: connections.redis.length });
+
+  async function close(): Promise<void> {
+    await app.close();
+    parts.switchboard.close();
+    await parts.freshness.close();
+    await connections.close();
+  }
+
+  try {
+    await Promise.all([parts.switchboard.sync(), parts.freshness.ready(FIRST_LEASE_MS), app.ready()]);
+    const url = await app.listen({ host: config.HOST, port: config.PORT, backlog: 4096 });
+    return { url, app, parts, connections, close };
+  } catch (error) {
+    await close();
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    throw new SettingsError(`Port ${config.PORT} is in use. Set PORT to a free one.`);
+  }
+}
+
+function addGauges(metrics: Metrics, parts: Parts, { primary, redis }: Connections): void {
+  const { freshness, switchboard } = parts;
+  const { pool } = primary;
+  const stages = (): Record<string, number> =>
+    Object.fromEntries(
+      [...STAGE_NAMES, 'custom'].map((stage) => [stage, Number(stage === stageOf(switchboard.current))]),
+    );
+  const nodes = (): Record<string, number> =>
+    Object.fromEntries(redis.map((client, n) => [`node${n}`, Number(client.status === 'ready')]));
+  const clients = (): Record<string, number> => ({
+    busy: pool.totalCount - pool.idleCount,
+    idle: pool.idleCount,
+    waiting: pool.waitingCount,
+  });
+
+  metrics.gauge('stage', '1 for the stage in force.', stages, 'stage');
+  metrics.gauge('ttl_seconds', 'The TTL in force.', () => switchboard.current.ttlSeconds);
+  metrics.gauge('cache_nodes', 'Redis nodes that hold pages.', () => switchboard.current.cacheNodes);
+  metrics.gauge('lease_held', '1 while this instance can tell which pages are current.', () =>
+    Number(freshness.leased),
+  );
+  metrics.gauge('memory_cache_bytes', 'Size of the in-process tier.', () => parts.catalog.memoryBytes());
+  metrics.gauge('redis_connected', '1 for each Redis node that answers this instance.', nodes, 'node');
+  metrics.gauge('pool_clients', 'Connections to the primary, and requests that wait for one.', clients, 'state');
+}
