@@ -1,0 +1,232 @@
+# `docker compose up`, then open http://127.0.0.1:8481. Settings are in docs/settings.md; none is required.
+# The passwords below guard services that publish no port.
+name: shelflife
+
+x-service: &service
+  restart: unless-stopped
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "2" }
+
+x-probe: &probe
+  interval: 2s
+  timeout: 5s
+  retries: 5
+  start_period: 10m # Covers generating a large catalogue. A service counts as healthy as soon as it answers.
+
+x-postgres: &postgres
+  <<: *service
+  image: postgres:18.6-trixie
+  user: postgres
+  entrypoint: [sh, /infra/postgres/start.sh]
+  shm_size: 256mb
+  stop_grace_period: 30s
+  environment:
+    PGPORT: "5432"
+    LISTEN_ADDRESSES: "*"
+    POSTGRES_PASSWORD: postgres-in-compose
+    API_PASSWORD: api-in-compose
+    REPLICATION_PASSWORD: replicator-in-compose
+    PRIMARY_HOST: primary
+    PRIMARY_PORT: "5432"
+  healthcheck:
+    <<: *probe
+    test: [CMD, pg_isready, --quiet, --host, 127.0.0.1]
+
+x-redis: &redis
+  <<: *service
+  image: redis:8.10.1-trixie
+  user: redis
+  command: [redis-server, /infra/redis/redis.conf, --requirepass, redis-in-compose]
+  environment:
+    REDISCLI_AUTH: redis-in-compose
+  volumes:
+    - ./infra/redis:/infra/redis:ro
+  healthcheck:
+    <<: *probe
+    test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+x-shared-settings: &shared-settings
+  HOST: 0.0.0.0
+  BIND_ADDRESS: ${BIND_ADDRESS:-127.0.0.1}
+  ADMIN_TOKEN: ${ADMIN_TOKEN:-}
+  ALLOWED_HOSTS: gateway,api-1,api-2,lab
+  LOG_LEVEL: ${LOG_LEVEL:-}
+  MEMORY_CACHE_MB: ${MEMORY_CACHE_MB:-}
+  REDIS_URL: >-
+    redis://:redis-in-compose@redis-1:6379, redis://:redis-in-compose@redis-2:6379,
+    redis://:redis-in-compose@redis-3:6379, redis://:redis-in-compose@redis-4:6379
+
+x-api: &api
+  <<: *service
+  build: { context: ., dockerfile: infra/Dockerfile, target: api }
+  environment:
+    <<: *shared-settings
+    DATABASE_URL: postgres://shelflife:api-in-compose@primary:5432/shelflife
+    REPLICA_URL: postgres://shelflife:api-in-compose@replica:5432/shelflife
+    STAGE: ${STAGE:-}
+    TTL_SECONDS: ${TTL_SECONDS:-}
+    CACHE_NODES: ${CACHE_NODES:-}
+    CATALOG_SIZE: ${CATALOG_SIZE:-}
+    POOL_SIZE: ${POOL_SIZE:-}
+  depends_on:
+    primary: { condition: service_healthy }
+    redis-1: { condition: service_healthy }
+  healthcheck:
+    <<: *probe
+    test:
+      [
+        CMD,
+        bash,
+        -c,
+        'exec 3<>/dev/tcp/127.0.0.1/8480 && printf "GET /readyz HTTP/1.0\r\n\r\n" >&3 && grep -q "200 OK" <&3',
+      ]
+
+services:
+  primary:
+    <<: *postgres
+    command: [primary]
+    cpus: ${DB_CPU_LIMIT:-0} # 0 is no limit.
+    volumes:
+      - ./infra/postgres:/infra/postgres:ro
+      - primary:/var/lib/postgresql
+
+  replica:
+    <<: *postgres
+    command: [replica]
+    volumes:
+      - ./infra/postgres:/infra/postgres:ro
+      - replica:/var/lib/postgresql
+    depends_on:
+      primary: { condition: service_healthy }
+
+  # The first node holds the pages, the locks and the bus. The others stand by for the ring.
+  redis-1: *redis
+  redis-2: *redis
+  redis-3: *redis
+  redis-4: *redis
+
+  api-1: *api
+  api-2: *api
+
+  gateway:
+    <<: *service
+    image: nginx:1.30.4-alpine
+    user: nginx
+    command: [nginx, -p, /tmp/, -e, stderr, -c, /etc/nginx/nginx.conf]
+    ports:
+      - ${BIND_ADDRESS:-127.0.0.1}:${API_PORT:-8480}:8480
+    volumes:
+      - ./infra/nginx/nginx.conf:/etc/nginx/nginx.conf:ro
+    depends_on:
+      api-1: { condition: service_healthy }
+      api-2: { condition: service_healthy }
+    healthcheck:
+      <<: *probe
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8480/healthz"]
+
+  prometheus:
+    <<: *service
+    image: prom/prometheus:v3.14.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=2d
+      - --web.enable-remote-write-receiver
+    ports:
+      - 127.0.0.1:${PROMETHEUS_PORT:-8483}:9090
+    volumes:
+      - ./infra/prometheus/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - prometheus:/prometheus
+    healthcheck:
+      <<: *probe
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    <<: *service
+    image: grafana/grafana:13.1.4
+    ports:
+      - 127.0.0.1:${GRAFANA_PORT:-8482}:3000
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /dashboards/story.json
+      GF_DASHBOARDS_MIN_REFRESH_INTERVAL: 1s
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_AUTO_UPDATE: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_LOG_LEVEL: warn
+    volumes:
+      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./grafana/dashboards:/dashboards:ro
+      - grafana:/var/lib/grafana
+    depends_on:
+      prometheus: { condition: service_healthy }
+    healthcheck:
+      <<: *probe
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
+  lab:
+    <<: *service
+    build: { context: ., dockerfile: infra/Dockerfile, target: lab }
+    ports:
+      - ${BIND_ADDRESS:-127.0.0.1}:${CONSOLE_PORT:-8481}:8481
+    environment:
+      <<: *shared-settings
+      DEMO: ${DEMO:-}
+      DB_CPU_BUDGET: ${DB_CPU_BUDGET:-}
+      API_PORT: ${API_PORT:-}
+      GRAFANA_PORT: ${GRAFANA_PORT:-8482}
+      GATEWAY_URL: http://gateway:8480
+      API_URLS: http://api-1:8480, http://api-2:8480
+      PROMETHEUS_URL: http://prometheus:9090
+      PRIMARY_URL: postgres://postgres:postgres-in-compose@primary:5432/shelflife
+      REPLICA_URL: postgres://postgres:postgres-in-compose@replica:5432/shelflife
+    volumes:
+      - ./loadtest:/loadtest:ro
+      - ./loadtest:/app/loadtest:ro
+    depends_on:
+      gateway: { condition: service_healthy }
+      replica: { condition: service_healthy }
+      prometheus: { condition: service_healthy }
+    healthcheck:
+      <<: *probe
+      test:
+        [
+          CMD,
+          bash,
+          -c,
+          'exec 3<>/dev/tcp/127.0.0.1/8481 && printf "GET /healthz HTTP/1.0\r\n\r\n" >&3 && grep -q "200 OK" <&3',
+        ]
+
+  # Your own scripts: docker compose run --rm k6 run /loadtest/mine.ts
+  k6:
+    image: grafana/k6:1.2.3
+    profiles: [tools]
+    environment:
+      BASE_URL: http://gateway:8480
+      ADMIN_TOKEN: ${ADMIN_TOKEN:-}
+      CATALOG_SIZE: ${CATALOG_SIZE:-}
+      K6_OUT: experimental-prometheus-rw
+      K6_PROMETHEUS_RW_SERVER_URL: http://prometheus:9090/api/v1/write
+      K6_PROMETHEUS_RW_PUSH_INTERVAL: 1s
+      K6_PROMETHEUS_RW_STALE_MARKERS: "true"
+      K6_NO_USAGE_REPORT: "true"
+    volumes:
+      - ./loadtest:/loadtest:ro
+    depends_on:
+      gateway: { condition: service_healthy }
+      prometheus: { condition: service_healthy }
+
+volumes:
+  primary:
+  replica:
+  prometheus:
+  grafana:

@@ -1,0 +1,14 @@
+# k6 sends its metrics by remote write. Without Docker, `shelflife up` swaps the targets for local ones.
+global:
+  scrape_interval: 1s
+  scrape_timeout: 1s
+
+scrape_configs:
+  - job_name: api
+    static_configs:
+      - targets: ["api-1:8480", "api-2:8480"]
+
+  # The lab reports for Postgres and Redis as well as for itself.
+  - job_name: lab
+    static_configs:
+      - targets: ["lab:8481"]
