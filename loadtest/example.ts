@@ -1,0 +1,56 @@
+// One stage of the worked example: warm up, then measure, at one arrival rate.
+//   k6 run -e STAGE=cached -e RATE=1000 loadtest/example.ts
+// `shelflife example` runs this once for each stage, and measures the database meanwhile.
+import execution from 'k6/execution';
+import { Counter, Rate, Trend } from 'k6/metrics';
+import type { Options } from 'k6/options';
+import { CLAIM } from './lib/model.ts';
+import { arrivals, browse, CORRECT, numberFromEnv, openShop, type Shop, send } from './lib/shop.ts';
+
+export { handleSummary } from './lib/summary.ts';
+
+const rate = numberFromEnv('RATE', 1000);
+const warmSeconds = numberFromEnv('WARM_SECONDS', CLAIM.ttlSeconds);
+const seconds = numberFromEnv('DURATION_SECONDS', CLAIM.ttlSeconds);
+
+const measuredHits = new Rate('measured_hits');
+const measuredReads = new Rate('measured_reads');
+const measuredDuration = new Trend('measured_duration', true);
+const measuredRequests = new Counter('measured_requests');
+
+export const options: Options = {
+  discardResponseBodies: true,
+  summaryTrendStats: ['med', 'p(99)'],
+  scenarios: {
+    shop: { executor: 'constant-arrival-rate', rate, duration: `${warmSeconds + seconds}s`, ...arrivals(rate) },
+    signal: { executor: 'shared-iterations', exec: 'announceWindow', startTime: `${warmSeconds}s` },
+  },
+  thresholds: {
+    ...CORRECT,
+    dropped_iterations: ['count==0'],
+    measured_hits: __ENV.STAGE === 'baseline' ? ['rate==0'] : [`rate>=${CLAIM.hitRate - 0.015}`],
+  },
+};
+
+export function setup(): Shop {
+  if (__ENV.STAGE && !__ENV.WITNESS) {
+    const response = send('PATCH', '/switches', 'setup', { stage: __ENV.STAGE });
+    if (response.status !== 200) throw new Error(`Cannot set the stage: ${response.body ?? response.error}`);
+  }
+  return openShop(rate);
+}
+
+export function announceWindow(): void {
+  console.log('@measuring');
+}
+
+export default function (shop: Shop): void {
+  const measuring = Date.now() - execution.scenario.startTime >= warmSeconds * 1000;
+  const response = browse(shop);
+  if (!measuring) return;
+  const cacheStatus = response.headers['Cache-Status'];
+  if (cacheStatus) measuredHits.add(cacheStatus.includes('; hit'));
+  measuredReads.add(response.request.method === 'GET');
+  measuredDuration.add(response.timings.duration);
+  measuredRequests.add(1);
+}
