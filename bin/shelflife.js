@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+await import('../dist/services/lab/src/cli/main.js');

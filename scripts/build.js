@@ -1,0 +1,23 @@
+// Compiles the services into dist/, copies their SQL beside them, and bundles the console.
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+
+rmSync('dist', { recursive: true, force: true });
+execFileSync('tsc', { stdio: 'inherit' });
+
+for (const path of readdirSync('services', { recursive: true }).filter((name) => /src.*\.sql$/.test(name))) {
+  cpSync(join('services', path), join('dist/services', path));
+}
+
+buildSync({
+  entryPoints: ['services/lab/console/main.tsx', 'services/lab/console/index.html'],
+  loader: { '.html': 'copy' },
+  outdir: 'dist/console',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+});
+
+writeFileSync('dist/built', '');

@@ -1,0 +1,73 @@
+import { activeProducts, CLAIM } from '../../../../loadtest/lib/model.ts';
+import { Failure } from '../failure.ts';
+import { count, percent } from '../report.ts';
+import type { Offered, Run } from '../server/runner.ts';
+import type { Stack } from '../stack.ts';
+import { type Measured, measure } from './measure.ts';
+
+const PROBE = { warmSeconds: 2, seconds: 4 };
+const MAX_PROBES = 4;
+const CLOSE_ENOUGH = 0.04;
+/** Low enough for a slow machine to manage. */
+const FIRST_RATE_PER_CORE = 1000;
+
+export const CALIBRATION_SECONDS = 3 * (PROBE.warmSeconds + PROBE.seconds + 1);
+
+/** The search for the arrival rate that puts `baseline` at the claimed load. */
+export class Calibration {
+  readonly #stack: Stack;
+  readonly #run: Run;
+  readonly #ttlSeconds: number;
+  readonly #name: string;
+
+  constructor(stack: Stack, run: Run, ttlSeconds: number) {
+    this.#stack = stack;
+    this.#run = run;
+    this.#ttlSeconds = ttlSeconds;
+    this.#name = `rate for ${stack.settings.DB_CPU_BUDGET} cores`;
+  }
+
+  /** The remembered rate, or else one found now. The stage must be `baseline`. */
+  async find(secondsAfterwards: number): Promise<Offered> {
+    const remembered = await this.#stack.recall<number>(this.#name);
+    if (remembered) return this.#at(remembered);
+
+    let offered = await this.#at(FIRST_RATE_PER_CORE * this.#stack.settings.DB_CPU_BUDGET);
+    for (let probe = 1; probe <= MAX_PROBES; probe++) {
+      const left = secondsAfterwards + CALIBRATION_SECONDS / probe;
+      this.#run.say(
+        `Finding the rate that loads the database to ${percent(CLAIM.loadBefore, 0)} with no cache: trying ${count(offered.rate)} requests/s.`,
+        left,
+      );
+      const measured = await measure(this.#stack, this.#run, offered, PROBE);
+      // Someone has changed the stage meanwhile, so this probe says nothing about `baseline`.
+      if ((await this.#stack.switches()).stage !== 'baseline') return offered;
+      if (measured.rps < 0.9 * offered.rate) throw new Failure(cannotGenerate(this.#stack, offered));
+      offered = await this.#corrected(offered, measured);
+      if (Math.abs(measured.primaryLoad - CLAIM.loadBefore) <= CLOSE_ENOUGH) break;
+    }
+    await this.#stack.remember(this.#name, offered.rate);
+    return offered;
+  }
+
+  /** Corrects the rate by a measurement of `baseline`, and remembers it. */
+  async adjust(offered: Offered, measured: Measured): Promise<Offered> {
+    const better = await this.#corrected(offered, measured);
+    await this.#stack.remember(this.#name, better.rate);
+    return better;
+  }
+
+  #corrected({ rate }: Offered, { primaryLoad }: Measured): Promise<Offered> {
+    return this.#at(rate * Math.min(CLAIM.loadBefore / primaryLoad, 3));
+  }
+
+  async #at(exactRate: number): Promise<Offered> {
+    const rate = Math.max(Math.round(exactRate), 1);
+    return { rate, active: activeProducts(rate, this.#ttlSeconds, await this.#stack.catalogSize()) };
+  }
+}
+
+export function cannotGenerate({ settings }: Stack, { rate }: Offered): string {
+  const smaller = Math.min(settings.DB_CPU_BUDGET / 2, 0.5);
+  return `This machine could not keep up ${count(rate)} requests/s. Close other programs, or start the stack with a smaller DB_CPU_BUDGET, such as ${smaller}.`;
+}

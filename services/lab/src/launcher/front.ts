@@ -1,0 +1,91 @@
+// The API instances, and the two servers in front of them that take compose's own configs with local addresses.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import { join } from 'node:path';
+import { execaSync } from 'execa';
+import { inPackage } from '../paths.ts';
+import type { Settings } from '../settings.ts';
+import type { Child } from './child.ts';
+import { isRoot } from './home.ts';
+import { freePort } from './ports.ts';
+import { answers, type Site } from './site.ts';
+
+export interface HttpServer {
+  child: Child;
+  url: string;
+}
+
+const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+/** The URL, from this machine, of a server that listens on `host`. */
+export function urlOf(host: string, port: number): string {
+  return `http://${hostAndPort({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port)}`;
+}
+
+/** `node` holds the arguments of a Node program that takes the API's settings. */
+export async function addApi(
+  site: Site,
+  name: string,
+  env: NodeJS.ProcessEnv,
+  node = [inPackage('dist/services/api/src/main.js')],
+): Promise<HttpServer> {
+  const port = await freePort();
+  const url = urlOf('127.0.0.1', port);
+  const child = site.add({
+    name,
+    command: [process.execPath, ...node],
+    env: { ...env, NODE_ENV: 'production', HOST: '127.0.0.1', PORT: String(port) },
+    isReady: () => answers(`${url}/readyz`),
+  });
+  return { child, url };
+}
+
+/** `adapt` may change the config further. */
+export function addGateway(
+  site: Site,
+  program: string,
+  host: string,
+  port: number,
+  api: string[],
+  adapt = (config: string): string => config,
+): HttpServer {
+  const folder = site.folder('nginx');
+  const servers = (_: string, options: string): string =>
+    api.map((url) => `server ${new URL(url).host} ${options};`).join('\n');
+  const config = readFileSync(inPackage('infra/nginx/nginx.conf'), 'utf8')
+    .replace(/resolver .*;/, '')
+    .replace(/server api-1:8480 (.*) resolve;\n.*;/, servers)
+    .replace('0.0.0.0:8480', hostAndPort(host, port));
+  // Started by root, nginx gives its workers to nobody, whose group has different names on different systems.
+  const user = isRoot ? `user nobody ${execaSync('id', ['-gn', 'nobody']).stdout};\n` : '';
+  writeFileSync(join(folder, 'nginx.conf'), adapt(user + config));
+  const url = urlOf(host, port);
+  const command: [string, ...string[]] = [program, '-p', `${folder}/`, '-e', 'stderr', '-c', 'nginx.conf'];
+  return { url, child: site.add({ name: 'gateway', command, env: {}, isReady: () => answers(`${url}/healthz`) }) };
+}
+
+export function addPrometheus(site: Site, program: string, settings: Settings, api: string[]): HttpServer {
+  const folder = site.folder('prometheus');
+  const targets = (urls: string[]): string => JSON.stringify(urls.map((url) => new URL(url).host));
+  const config = readFileSync(inPackage('infra/prometheus/prometheus.yml'), 'utf8')
+    .replace(/\['api-1.*\]/, targets(api))
+    .replace(/\['lab.*\]/, targets([urlOf(settings.BIND_ADDRESS, settings.CONSOLE_PORT)]));
+  writeFileSync(join(folder, 'prometheus.yml'), config);
+  const url = urlOf('127.0.0.1', settings.PROMETHEUS_PORT);
+  const flags = [
+    `--web.listen-address=${new URL(url).host}`,
+    '--web.enable-remote-write-receiver',
+    '--storage.tsdb.retention.time=2d',
+    '--log.level=warn',
+  ];
+  return {
+    url,
+    child: site.add({
+      name: 'prometheus',
+      command: [program, ...flags],
+      cwd: folder,
+      env: {},
+      isReady: () => answers(`${url}/-/ready`),
+    }),
+  };
+}

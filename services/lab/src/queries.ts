@@ -1,0 +1,89 @@
+// Each PromQL query, defined once. The console's charts and Grafana's panels both come from here.
+
+export interface Query {
+  expr: string;
+  /** With {{label}} for a label's value, as Grafana writes it. */
+  legend: string;
+}
+
+/** Prometheus scrapes every second. */
+const rate = (series: string): string => `rate(${series}[6s])`;
+const by = (label: string, series: string): Query => ({
+  expr: `sum by (${label}) (${rate(series)})`,
+  legend: `{{${label}}}`,
+});
+const level = (label: string, series: string): Query => ({
+  expr: `sum by (${label}) (${series})`,
+  legend: `{{${label}}}`,
+});
+const total = (series: string): string => `sum(${rate(series)})`;
+const one = (legend: string, expr: string): Query => ({ expr, legend });
+
+function quantile(share: number, histogram: string, label: string): Query {
+  const expr = `histogram_quantile(${share}, sum by (le, ${label}) (rate(shelflife_${histogram}_seconds_bucket[10s])))`;
+  return { expr, legend: `{{${label}}} p${share * 100}` };
+}
+
+/** k6 has series only while it runs. */
+const orZero = (expr: string): string => `${expr} or vector(0)`;
+
+export const QUERIES = {
+  load: {
+    expr: `sum by (role) (${rate('shelflife_db_cpu_seconds_total')} / shelflife_db_cpu_budget_cores)`,
+    legend: '{{role}}',
+  },
+  hitRate: one(
+    'measured',
+    `${total('shelflife_page_reads_total{result="hit"}')} / ${total('shelflife_page_reads_total')}`,
+  ),
+  predictedHitRate: one('predicted', 'max(shelflife_predicted_hit_rate)'),
+  staleReads: one('stale reads', 'sum(shelflife_stale_reads_total)'),
+  stage: { expr: 'max by (stage) (shelflife_stage) == 1', legend: '{{stage}}' },
+  stageChanges: {
+    expr: 'max by (stage) (shelflife_stage) == 1 unless max by (stage) (shelflife_stage offset 3s) == 1',
+    legend: '{{stage}}',
+  },
+  ttl: one('TTL', 'max(shelflife_ttl_seconds)'),
+
+  requests: by('route', 'shelflife_request_seconds_count'),
+  requestsByInstance: by('instance', 'shelflife_request_seconds_count'),
+  whoAnswered: by('source', 'shelflife_page_reads_total'),
+  searches: by('source', 'shelflife_searches_total'),
+  latencyMedian: quantile(0.5, 'request', 'route'),
+  latencyP99: quantile(0.99, 'request', 'route'),
+  problems: by('status', 'shelflife_problems_total'),
+  instancesUp: level('instance', 'up{job="api"}'),
+  serversUp: level('server', 'shelflife_server_up'),
+  leases: level('instance', 'shelflife_lease_held'),
+
+  memoryTier: level('instance', 'shelflife_memory_cache_bytes'),
+  processMemory: level('instance', 'process_resident_memory_bytes{job="api"}'),
+  cacheNodes: one('nodes that hold pages', 'max(shelflife_cache_nodes)'),
+  redisKeys: level('node', 'shelflife_redis_keys'),
+  redisMemory: level('node', 'shelflife_redis_memory_bytes'),
+  redisCommands: by('node', 'shelflife_redis_commands_total'),
+  redisConnected: level('node', 'shelflife_redis_connected'),
+
+  transactions: by('role', 'shelflife_db_transactions_total'),
+  connections: level('role', 'shelflife_db_connections'),
+  pool: level('state', 'shelflife_pool_clients'),
+  wal: one('written', total('shelflife_db_wal_bytes_total')),
+  replicaLag: one('replica', 'max(shelflife_replica_lag{unit="seconds"})'),
+  replicaLagBytes: one('replica', 'max(shelflife_replica_lag{unit="bytes"})'),
+
+  writes: by('outcome', 'shelflife_writes_total'),
+  commits: one('commits', total('shelflife_commits_total')),
+  locks: by('outcome', 'shelflife_lock_wait_seconds_count'),
+  lockWait: quantile(0.99, 'lock_wait', 'outcome'),
+  barriers: by('outcome', 'shelflife_barrier_seconds_count'),
+  barrierWait: quantile(0.99, 'barrier', 'outcome'),
+
+  k6Requests: { expr: orZero(`sum by (name) (${rate('k6_http_reqs_total')})`), legend: '{{name}}' },
+  k6Latency: { expr: orZero('max by (name) (k6_http_req_duration_p99)'), legend: '{{name}} p99' },
+  k6Users: one('busy', orZero('sum(k6_vus)')),
+  k6Failures: one('failed', orZero(total('k6_http_reqs_total{expected_response="false"}'))),
+  k6Dropped: one('dropped', orZero(total('k6_dropped_iterations_total'))),
+  k6Hits: one('since the run began', orZero('max(k6_cache_hits_rate)')),
+} satisfies Record<string, Query>;
+
+export type QueryName = keyof typeof QUERIES;

@@ -1,0 +1,94 @@
+import { Failure } from '../failure.ts';
+import type { Report } from '../report.ts';
+
+/** The traffic that a run is sending, which the model's prediction follows. */
+export interface Offered {
+  rate: number;
+  active: number;
+}
+
+/** What a job is given. */
+export interface Run {
+  signal: AbortSignal;
+  /** Says what is happening, and how long the whole run has left if that is known. */
+  say(text: string, secondsLeft?: number): void;
+  offer(load: Offered): void;
+  /** Adds reads that were checked for staleness to the lab's totals. */
+  audit(reads: number, stale: number): void;
+}
+
+export interface Job {
+  /** Such as "example" or "lesson ring". */
+  name: string;
+  /** Whether it takes measurements that other traffic would disturb. */
+  needsQuiet: boolean;
+  work(run: Run): Promise<Report>;
+}
+
+export interface Progress {
+  text: string;
+  secondsLeft?: number;
+}
+
+export interface Current {
+  name: string;
+  needsQuiet: boolean;
+  text: string;
+  endsAt?: number;
+  offered?: Offered;
+}
+
+/** Runs one job at a time. A new job ends the one before, and waits until that has cleaned up. */
+export class Runner {
+  current: Current | undefined;
+  readonly #audit: Run['audit'];
+  #latest = new AbortController();
+  #idle: Promise<unknown> = Promise.resolve();
+
+  constructor(audit: Run['audit']) {
+    this.#audit = audit;
+  }
+
+  start(job: Job, onProgress = (_progress: Progress): void => {}, caller?: AbortSignal): Promise<Report> {
+    this.#latest.abort(new Failure(`Stopped, because "${job.name}" was started.`));
+    const controller = new AbortController();
+    this.#latest = controller;
+    caller?.addEventListener('abort', () => controller.abort(new Failure('Stopped.')));
+    const report = this.#idle.then(() => this.#run(job, controller.signal, onProgress));
+    this.#idle = report.catch(() => {});
+    return report;
+  }
+
+  /** The name of the job that was stopped, if one was running. */
+  async stop(): Promise<string | undefined> {
+    const name = this.current?.name;
+    this.#latest.abort(new Failure('Stopped.'));
+    await this.#idle;
+    return name;
+  }
+
+  async #run(
+    { name, needsQuiet, work }: Job,
+    signal: AbortSignal,
+    onProgress: (progress: Progress) => void,
+  ): Promise<Report> {
+    signal.throwIfAborted();
+    const current: Current = { name, needsQuiet, text: 'Starting.' };
+    this.current = current;
+    try {
+      return await work({
+        signal,
+        audit: this.#audit,
+        offer: (offered) => Object.assign(current, { offered }),
+        say: (text, secondsLeft) => {
+          Object.assign(current, { text, endsAt: secondsLeft && Date.now() + secondsLeft * 1000 });
+          onProgress({ text, secondsLeft });
+        },
+      });
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      this.current = undefined;
+    }
+  }
+}

@@ -1,0 +1,142 @@
+import { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import type { ProductFields } from '../../api/src/catalog/change.ts';
+import { Database } from '../../api/src/db/database.ts';
+import type { SwitchChange, SwitchState } from '../../api/src/http/switch-routes.ts';
+import { ApiClient } from './api-client.ts';
+import { Failure } from './failure.ts';
+import type { Processes } from './launcher/local-stack.ts';
+import type { Settings } from './settings.ts';
+import type { Topology } from './topology.ts';
+
+/** The lab keeps its own things in a schema of its own. */
+const LAB_SCHEMA = [
+  'CREATE SCHEMA IF NOT EXISTS lab',
+  'CREATE EXTENSION IF NOT EXISTS pg_stat_statements SCHEMA lab',
+  'CREATE TABLE IF NOT EXISTS lab.products (id integer PRIMARY KEY, owner text NOT NULL)',
+  'CREATE TABLE IF NOT EXISTS lab.memory (name text PRIMARY KEY, value jsonb NOT NULL)',
+];
+
+export interface StackParts {
+  topology: Topology;
+  settings: Settings;
+  /** The path of the k6 program. */
+  k6: string;
+  /** Missing in compose, where the lab cannot start or stop anything. */
+  processes?: Processes;
+  log: Logger;
+}
+
+/** The lab's handle on the running stack. */
+export class Stack {
+  readonly topology: Topology;
+  readonly settings: Settings;
+  readonly k6: string;
+  readonly processes: Processes | undefined;
+  readonly log: Logger;
+  readonly gateway: ApiClient;
+  readonly instances: ApiClient[];
+  readonly primary: Database;
+  readonly replica: Database;
+
+  constructor({ topology, settings, k6, processes, log }: StackParts) {
+    this.topology = topology;
+    this.settings = settings;
+    this.k6 = k6;
+    this.processes = processes;
+    this.log = log;
+    this.gateway = new ApiClient(topology.gateway, settings.ADMIN_TOKEN);
+    this.instances = topology.api.map(({ url }) => new ApiClient(url, settings.ADMIN_TOKEN));
+    const limits = { poolSize: 10, waitMs: 3000, statementMs: 30_000, log };
+    this.primary = new Database({ name: 'lab', url: topology.primary, ...limits });
+    this.replica = new Database({ name: 'lab-replica', url: topology.replica, ...limits });
+  }
+
+  async prepare(): Promise<void> {
+    await this.primary.pipeline(LAB_SCHEMA.map((text) => ({ text })));
+  }
+
+  /** Instances in turn: 0 and 1 are different ones, if there are two. */
+  instance(n: number): ApiClient {
+    return this.instances[n % this.instances.length] as ApiClient;
+  }
+
+  switches(): Promise<SwitchState> {
+    return this.gateway.call('GET', '/switches');
+  }
+
+  /** Resolves once every instance that answers has the change. */
+  async set(change: SwitchChange | 'defaults'): Promise<SwitchState> {
+    const state = await (change === 'defaults'
+      ? this.gateway.call<SwitchState>('DELETE', '/switches')
+      : this.gateway.call<SwitchState>('PATCH', '/switches', change));
+    await Promise.allSettled(this.instances.map((instance) => instance.call('GET', '/switches')));
+    return state;
+  }
+
+  /** Runs `work`, which may set any switch, and then puts them all back. */
+  async restoringSwitches<T>(work: () => Promise<T>): Promise<T> {
+    const { switches } = await this.switches();
+    try {
+      return await work();
+    } finally {
+      await this.set(switches);
+    }
+  }
+
+  /** Products 1 to this number were generated. Loads edit no others. */
+  async catalogSize(): Promise<number> {
+    const [row] = await this.primary.query<{ size: number }>({ text: 'SELECT size FROM generated_catalog' });
+    if (!row) throw new Failure('Loads need the generated catalogue. Start with CATALOG_SIZE above 0 and no products.');
+    return row.size;
+  }
+
+  /** A product of the lab's own. It is on record, so that it is removed even after a crash. */
+  async createProduct(owner: string, fields: ProductFields, through = this.gateway): Promise<number> {
+    const { id } = await through.call<{ id: number }>('POST', '/products', fields);
+    await this.primary.query({ text: 'INSERT INTO lab.products VALUES ($1, $2)', values: [id, owner] });
+    return id;
+  }
+
+  /** Removes the lab's products, and their sales: those of one owner, or all. */
+  async removeProducts(owner?: string): Promise<void> {
+    await this.primary.query({
+      text: `WITH own AS (DELETE FROM lab.products WHERE owner = coalesce($1, owner) RETURNING id),
+                  sales AS (DELETE FROM purchases WHERE product_id IN (SELECT id FROM own))
+             DELETE FROM products WHERE id IN (SELECT id FROM own)`,
+      values: [owner],
+    });
+  }
+
+  async recall<T>(name: string): Promise<T | undefined> {
+    const [row] = await this.primary.query<{ value: T }>({
+      text: 'SELECT value FROM lab.memory WHERE name = $1',
+      values: [name],
+    });
+    return row?.value;
+  }
+
+  async remember(name: string, value: unknown): Promise<void> {
+    const text = 'INSERT INTO lab.memory VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value';
+    await this.primary.query({ text, values: [name, JSON.stringify(value)] });
+  }
+
+  /** A patient connection to one Redis node, for as long as `work` runs. */
+  async withRedis<T>(node: number, work: (redis: Redis) => Promise<T>): Promise<T> {
+    const redis = new Redis(this.redisUrl(node), { commandTimeout: 5000, maxRetriesPerRequest: 0 });
+    redis.on('error', () => {}); // Its commands reject with the cause.
+    try {
+      return await work(redis);
+    } finally {
+      redis.disconnect();
+    }
+  }
+
+  redisUrl(node: number): string {
+    return this.topology.redis[node]?.url as string;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.primary.close(), this.replica.close()]);
+  }
+}
