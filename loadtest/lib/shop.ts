@@ -14,15 +14,15 @@ export const CORRECT = { stale_reads: ['count==0'], http_req_failed: ['rate<0.00
 // A user may have deleted a product.
 http.setResponseCallback(http.expectedStatuses(200, 201, 204, 404));
 
-const KINDS = [
+const SEARCHES = [
   'merino sweater',
   'leather boots',
   'copper kettle',
-  'wireless headphones',
+  'headphones',
   'oak desk',
-  'canvas backpack',
+  'backpack',
+  'winter tent',
 ];
-const MODELS = ['aurora', 'canyon', 'fjord', 'harbor', 'nomad', 'summit', 'tundra', 'zephyr'];
 
 /** The versions that this virtual user has had acknowledged. */
 const written = new Map<number, number>();
@@ -77,11 +77,8 @@ export function editPrice(id: number): Response {
 }
 
 export function search(): Response {
-  const pick = (words: string[]): string => words[Math.floor(Math.random() * words.length)] as string;
-  return http.get(`${BASE_URL}/search?q=${encodeURIComponent(`${pick(MODELS)} ${pick(KINDS)}`)}`, {
-    tags: { name: 'search' },
-    timeout: '10s',
-  });
+  const words = SEARCHES[Math.floor(Math.random() * SEARCHES.length)] as string;
+  return http.get(`${BASE_URL}/search?q=${encodeURIComponent(words)}`, { tags: { name: 'search' }, timeout: '10s' });
 }
 
 export interface Shop {

@@ -4,6 +4,8 @@ import { Database } from './db/database.ts';
 import { Bus } from './redis/bus.ts';
 import { connectCluster, connectNode, firstAttempt, type RedisClient } from './redis/connect.ts';
 
+export type Addresses = Pick<Config, 'DATABASE_URL' | 'REPLICA_URL' | 'REDIS_URL' | 'REDIS_CLUSTER' | 'POOL_SIZE'>;
+
 export interface Connections {
   primary: Database;
   replica: Database | undefined;
@@ -16,7 +18,7 @@ export interface Connections {
 }
 
 /** Opens everything that the service talks to. The timeouts of every outside call are set here and in `redis/connect.ts`. */
-export async function openConnections(config: Config, log: Logger): Promise<Connections> {
+export async function openConnections(config: Addresses, log: Logger): Promise<Connections> {
   const { DATABASE_URL, REPLICA_URL, REDIS_URL, REDIS_CLUSTER, POOL_SIZE: poolSize } = config;
   const primary = new Database({ name: 'primary', url: DATABASE_URL, poolSize, waitMs: 1000, statementMs: 1500, log });
   const poller = new Database({

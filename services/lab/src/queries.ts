@@ -27,11 +27,11 @@ function quantile(share: number, histogram: string, label: string): Query {
 /** k6 has series only while it runs. */
 const orZero = (expr: string): string => `${expr} or vector(0)`;
 
+const load = `sum by (role) (${rate('shelflife_db_cpu_seconds_total')} / shelflife_db_cpu_budget_cores)`;
+
 export const QUERIES = {
-  load: {
-    expr: `sum by (role) (${rate('shelflife_db_cpu_seconds_total')} / shelflife_db_cpu_budget_cores)`,
-    legend: '{{role}}',
-  },
+  load: { expr: load, legend: '{{role}}' },
+  primaryLoad: one('primary', `${load} and on (role) shelflife_db_cpu_budget_cores{role="primary"}`),
   hitRate: one(
     'measured',
     `${total('shelflife_page_reads_total{result="hit"}')} / ${total('shelflife_page_reads_total')}`,
@@ -85,5 +85,3 @@ export const QUERIES = {
   k6Dropped: one('dropped', orZero(total('k6_dropped_iterations_total'))),
   k6Hits: one('since the run began', orZero('max(k6_cache_hits_rate)')),
 } satisfies Record<string, Query>;
-
-export type QueryName = keyof typeof QUERIES;

@@ -31,6 +31,11 @@ export class LruMemory implements Memory {
     return this.#copies.calculatedSize;
   }
 
+  /** The pages held, starting with the next to be evicted. */
+  get ids(): number[] {
+    return [...this.#copies.rkeys()];
+  }
+
   get(id: number, floor: Stamp): Copy | undefined {
     const copy = this.#copies.get(id);
     return copy && reaches(copy, floor) && remainingMs(copy, this.#ttlMs) > 0 ? copy : undefined;

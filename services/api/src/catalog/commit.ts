@@ -31,7 +31,7 @@ const GATHER_MS = 5;
  * Commits changes on the primary. Changes that arrive together share one statement and one commit.
  * With `withSections`, a result carries the patch that brings the previous version of its page up to date.
  */
-export function committer(primary: Database, withSections: boolean, onCommit = (_writes: number): void => {}): Commit {
+export function committer(primary: Database, withSections: boolean, onCommit = (): void => {}): Commit {
   let running: Promise<unknown> | undefined;
   const batch = new DataLoader<Request, Result | Promise<Result>>(commitBatch, {
     cache: false,
@@ -67,18 +67,20 @@ export function committer(primary: Database, withSections: boolean, onCommit = (
   }
 
   async function commit(requests: Request[]): Promise<Result[]> {
-    const [[written], [position]] = await primary.pipeline<
-      [{ reply: { results: Reply[]; changes: Changes } }, { lsn: string }]
-    >([
-      { name: 'write', text: 'SELECT write_products($1) AS reply', values: [JSON.stringify(requests)] },
+    const rows = await primary.pipeline([
+      { name: 'write', text: 'SELECT write_products($1) AS written', values: [JSON.stringify(requests)] },
       { name: 'lsn', text: 'SELECT pg_current_wal_lsn() AS lsn' },
     ]);
-    onCommit(requests.length);
-    const { results, changes } = written?.reply as { results: Reply[]; changes: Changes };
+    onCommit();
+    const [{ written }, { lsn }] = rows.flat() as [
+      { written: { results: Reply[]; changes: Changes } },
+      { lsn: string },
+    ];
+    const { results, changes } = written;
     const ids = new Set(requests.map((request) => request.id));
     return requests.map((request, n) => {
       const pages = changes.pages.filter(([id]) => id === request.id || !ids.has(id));
-      return toResult(request, results[n] as Reply, { epoch: changes.epoch, pages }, position?.lsn as string);
+      return toResult(request, results[n] as Reply, { epoch: changes.epoch, pages }, lsn);
     });
   }
 

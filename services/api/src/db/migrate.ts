@@ -11,7 +11,7 @@ const STATEMENT_MS = 30 * 60_000;
  * Applies the pending `NNN.do.name.sql` files under `folder`, then runs `seed`, all in one transaction.
  * Instances that start together take turns, and a crash half way leaves nothing behind.
  */
-export async function migrate(url: string, folder: URL, seed?: (client: pg.Client) => Promise<void>): Promise<void> {
+export async function migrate(url: string, folder: URL, seed?: (client: pg.Client) => Promise<boolean>): Promise<void> {
   const client = new pg.Client({
     connectionString: url,
     application_name: 'shelflife-migrate',
@@ -26,8 +26,10 @@ export async function migrate(url: string, folder: URL, seed?: (client: pg.Clien
     const execQuery = (sql: string): Promise<pg.QueryResult> => client.query(sql);
     const migrationPattern = `${fileURLToPath(folder).replace(GLOB_SYNTAX, '\\$&')}**/*.do.*.sql`;
     await new Postgrator({ driver: 'pg', migrationPattern, newline: 'LF', execQuery }).migrate();
-    await seed?.(client);
+    const seeded = await seed?.(client);
     await client.query('COMMIT');
+    // Otherwise autovacuum would do this during the first measurements.
+    if (seeded) await client.query('VACUUM');
   } finally {
     await client.end();
   }

@@ -1,5 +1,5 @@
 -- Page versions and the register of instances. Nothing here knows what a page shows:
--- the owner of the data calls touch_page() from a trigger on every table that a page reads.
+-- the owner of the data calls shown_on_page() for every table that a page reads.
 
 CREATE TABLE page_versions (
   id      bigint PRIMARY KEY,
@@ -16,22 +16,26 @@ BEGIN
   ON CONFLICT (id) DO UPDATE SET version = v.version + 1, xid = excluded.xid WHERE v.xid <> excluded.xid;
 END $$;
 
--- A row trigger whose argument names the column that holds the page's id.
-CREATE FUNCTION touch_page_of_row() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE
-  old_page bigint := to_jsonb(OLD) ->> TG_ARGV[0];
-  new_page bigint := to_jsonb(NEW) ->> TG_ARGV[0];
-BEGIN
-  IF new_page IS NOT NULL THEN PERFORM touch_page(new_page); END IF;
-  IF old_page IS NOT NULL AND old_page IS DISTINCT FROM new_page THEN PERFORM touch_page(old_page); END IF;
-  RETURN NULL;
-END $$;
-
--- A statement trigger, for TRUNCATE.
+-- For TRUNCATE.
 CREATE FUNCTION touch_every_page() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
   UPDATE page_versions SET version = version + 1, xid = pg_current_xact_id() WHERE xid <> pg_current_xact_id();
   RETURN NULL;
+END $$;
+
+-- Declares that each row of `source` is shown on the page whose id is in `id_column`.
+CREATE PROCEDURE shown_on_page(source regclass, id_column name) LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format($ddl$
+    CREATE OR REPLACE FUNCTION %3$I() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $body$
+    BEGIN
+      IF NEW.%2$I IS NOT NULL THEN PERFORM touch_page(NEW.%2$I); END IF;
+      IF OLD.%2$I IS NOT NULL AND OLD.%2$I IS DISTINCT FROM NEW.%2$I THEN PERFORM touch_page(OLD.%2$I); END IF;
+      RETURN NULL;
+    END $body$;
+    CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON %1$s FOR EACH ROW EXECUTE FUNCTION %3$I();
+    CREATE TRIGGER touch_all AFTER TRUNCATE ON %1$s EXECUTE FUNCTION touch_every_page();
+  $ddl$, source, id_column, 'touch_page_by_' || id_column);
 END $$;
 
 -- A BEFORE statement trigger for changes that reach other pages, or that change which pages are reached.
@@ -58,7 +62,8 @@ CREATE VIEW page_history AS
 CREATE VIEW current_epoch AS SELECT epoch FROM page_epoch JOIN page_history USING (history);
 
 -- What a writer hands to the barrier: every page that its transaction changed, as [id, version] pairs.
-CREATE FUNCTION changed_pages() RETURNS json LANGUAGE plpgsql AS $$
+-- After a bulk load most rows share one xid, which would make the planner think the index useless.
+CREATE FUNCTION changed_pages() RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 BEGIN
   RETURN json_build_object(
     'epoch', (SELECT epoch FROM current_epoch),
@@ -82,17 +87,15 @@ END $$;
 -- The versions committed since the snapshot `since`, or all of them if it is null. Transaction ids are not in commit
 -- order, so the cursor is a snapshot: what had not begun then, and what was still running.
 -- STABLE makes the whole function see one snapshot, which is the next cursor.
-CREATE FUNCTION poll_pages(since pg_snapshot) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION poll_pages(since pg_snapshot) RETURNS json LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   pages json;
 BEGIN
   IF since IS NULL THEN
     SELECT json_agg(ARRAY[id, version]) INTO pages FROM page_versions;
-  ELSE
+  ELSIF since::text <> pg_current_snapshot()::text THEN
     SELECT json_agg(ARRAY[id, version]) INTO pages FROM (
-      -- The upper bound excludes nothing. It tells the planner that the range is narrow, so it uses the index.
-      SELECT id, version FROM page_versions
-      WHERE xid >= pg_snapshot_xmax(since) AND xid < pg_snapshot_xmax(pg_current_snapshot())
+      SELECT id, version FROM page_versions WHERE xid >= pg_snapshot_xmax(since)
       UNION ALL
       SELECT id, version FROM page_versions WHERE xid = ANY (ARRAY(SELECT pg_snapshot_xip(since)))
     ) changed;

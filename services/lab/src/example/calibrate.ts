@@ -6,12 +6,9 @@ import type { Stack } from '../stack.ts';
 import { type Measured, measure } from './measure.ts';
 
 const PROBE = { warmSeconds: 2, seconds: 4 };
-const MAX_PROBES = 4;
-const CLOSE_ENOUGH = 0.04;
+const PROBES = 2;
 /** Low enough for a slow machine to manage. */
 const FIRST_RATE_PER_CORE = 1000;
-
-export const CALIBRATION_SECONDS = 3 * (PROBE.warmSeconds + PROBE.seconds + 1);
 
 /** The search for the arrival rate that puts `baseline` at the claimed load. */
 export class Calibration {
@@ -19,6 +16,7 @@ export class Calibration {
   readonly #run: Run;
   readonly #ttlSeconds: number;
   readonly #name: string;
+  #loadPerRequest: number | undefined;
 
   constructor(stack: Stack, run: Run, ttlSeconds: number) {
     this.#stack = stack;
@@ -33,8 +31,8 @@ export class Calibration {
     if (remembered) return this.#at(remembered);
 
     let offered = await this.#at(FIRST_RATE_PER_CORE * this.#stack.settings.DB_CPU_BUDGET);
-    for (let probe = 1; probe <= MAX_PROBES; probe++) {
-      const left = secondsAfterwards + CALIBRATION_SECONDS / probe;
+    for (let probe = 1; probe <= PROBES; probe++) {
+      const left = secondsAfterwards + (PROBES - probe + 1) * (PROBE.warmSeconds + PROBE.seconds + 1);
       this.#run.say(
         `Finding the rate that loads the database to ${percent(CLAIM.loadBefore, 0)} with no cache: trying ${count(offered.rate)} requests/s.`,
         left,
@@ -44,7 +42,6 @@ export class Calibration {
       if ((await this.#stack.switches()).stage !== 'baseline') return offered;
       if (measured.rps < 0.9 * offered.rate) throw new Failure(cannotGenerate(this.#stack, offered));
       offered = await this.#corrected(offered, measured);
-      if (Math.abs(measured.primaryLoad - CLAIM.loadBefore) <= CLOSE_ENOUGH) break;
     }
     await this.#stack.remember(this.#name, offered.rate);
     return offered;
@@ -58,7 +55,10 @@ export class Calibration {
   }
 
   #corrected({ rate }: Offered, { primaryLoad }: Measured): Promise<Offered> {
-    return this.#at(rate * Math.min(CLAIM.loadBefore / primaryLoad, 3));
+    // The cost of a request wanders from one run to the next, so earlier runs keep some of their weight.
+    const latest = primaryLoad / rate;
+    this.#loadPerRequest = (2 * latest + (this.#loadPerRequest ?? latest)) / 3;
+    return this.#at(Math.min(CLAIM.loadBefore / this.#loadPerRequest, 4 * rate));
   }
 
   async #at(exactRate: number): Promise<Offered> {

@@ -14,7 +14,7 @@ export interface ExampleOptions {
 }
 
 export const QUICK_TTL_SECONDS = CLAIM.ttlSeconds / 10;
-const MAX_BASELINE_RUNS = 3;
+const MAX_BASELINE_RUNS = 4;
 
 /** Runs each stage at the one arrival rate that puts `baseline` at the claimed load. */
 export function example(
@@ -27,7 +27,7 @@ export function example(
   // A cache overshoots until its first copies expire, so it warms for one TTL and is measured over the next.
   const windowOf = (stage: Stage): Window =>
     stage === 'baseline'
-      ? { warmSeconds: 2, seconds: quick ? 10 : 60 }
+      ? { warmSeconds: 2, seconds: quick ? 8 : 60 }
       : { warmSeconds: ttlSeconds, seconds: ttlSeconds };
   const secondsFrom = (index: number): number =>
     order

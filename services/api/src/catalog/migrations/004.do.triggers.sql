@@ -1,19 +1,11 @@
 -- Whatever a page shows raises its version, whoever changes it.
 
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON products FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('id');
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON variants FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('product_id');
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON images FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('product_id');
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON stock FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('product_id');
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON reviews FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('product_id');
-CREATE TRIGGER touch AFTER INSERT OR UPDATE OR DELETE ON related_products FOR EACH ROW EXECUTE FUNCTION touch_page_of_row('product_id');
-
--- Brands and categories cannot be truncated without products.
-CREATE TRIGGER touch_all AFTER TRUNCATE ON products EXECUTE FUNCTION touch_every_page();
-CREATE TRIGGER touch_all AFTER TRUNCATE ON variants EXECUTE FUNCTION touch_every_page();
-CREATE TRIGGER touch_all AFTER TRUNCATE ON images EXECUTE FUNCTION touch_every_page();
-CREATE TRIGGER touch_all AFTER TRUNCATE ON stock EXECUTE FUNCTION touch_every_page();
-CREATE TRIGGER touch_all AFTER TRUNCATE ON reviews EXECUTE FUNCTION touch_every_page();
-CREATE TRIGGER touch_all AFTER TRUNCATE ON related_products EXECUTE FUNCTION touch_every_page();
+CALL shown_on_page('products', 'id');
+CALL shown_on_page('variants', 'product_id');
+CALL shown_on_page('images', 'product_id');
+CALL shown_on_page('stock', 'product_id');
+CALL shown_on_page('reviews', 'product_id');
+CALL shown_on_page('related_products', 'product_id');
 
 -- Changes that reach other pages, or that change which pages are reached.
 
@@ -22,15 +14,15 @@ CREATE TRIGGER reach BEFORE UPDATE ON brands EXECUTE FUNCTION take_reach_lock();
 CREATE TRIGGER reach BEFORE UPDATE ON categories EXECUTE FUNCTION take_reach_lock();
 CREATE TRIGGER reach BEFORE INSERT OR UPDATE OR DELETE ON related_products EXECUTE FUNCTION take_reach_lock();
 
-CREATE FUNCTION touch_pages_listing_product() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION touch_pages_listing_product() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
   PERFORM touch_page(product_id) FROM related_products WHERE related_id = NEW.id ORDER BY product_id;
   RETURN NULL;
 END $$;
-CREATE TRIGGER touch_listings AFTER UPDATE ON products FOR EACH ROW WHEN (OLD.name <> NEW.name)
+CREATE TRIGGER touch_listings AFTER UPDATE OF name ON products FOR EACH ROW WHEN (OLD.name <> NEW.name)
   EXECUTE FUNCTION touch_pages_listing_product();
 
-CREATE FUNCTION touch_pages_of_brand() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION touch_pages_of_brand() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
   PERFORM touch_page(id) FROM products WHERE brand_id = NEW.id ORDER BY id;
   RETURN NULL;
@@ -38,7 +30,7 @@ END $$;
 CREATE TRIGGER touch AFTER UPDATE ON brands FOR EACH ROW WHEN (OLD.* IS DISTINCT FROM NEW.*)
   EXECUTE FUNCTION touch_pages_of_brand();
 
-CREATE FUNCTION touch_pages_under_category() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION touch_pages_under_category() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
   PERFORM touch_page(id) FROM products WHERE category_id IN (
     WITH RECURSIVE under AS (SELECT NEW.id UNION SELECT c.id FROM categories c JOIN under ON c.parent_id = under.id)

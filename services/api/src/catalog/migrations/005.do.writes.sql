@@ -12,22 +12,23 @@ BEGIN
   RETURN page;
 END $$;
 
-CREATE FUNCTION edit_product(page bigint, fields jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- False when there is no such product.
+CREATE FUNCTION edit_product(page bigint, fields jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-  -- Naming a column in SET fires its triggers, so each is named only when it is given.
+  UPDATE products SET price_cents = coalesce((fields -> 'priceCents')::integer, price_cents) WHERE id = page;
+  IF NOT FOUND THEN RETURN false; END IF;
+  -- Naming one of these columns in SET fires its triggers, so each is named only when it is given.
   IF fields ? 'name' THEN
     UPDATE products SET name = fields ->> 'name' WHERE id = page;
   END IF;
   IF fields ? 'description' THEN
     UPDATE products SET description = fields ->> 'description' WHERE id = page;
   END IF;
-  IF fields ? 'priceCents' THEN
-    UPDATE products SET price_cents = (fields -> 'priceCents')::integer WHERE id = page;
-  END IF;
   IF fields ? 'stock' THEN
     INSERT INTO stock (product_id, available) VALUES (page, (fields -> 'stock')::integer)
     ON CONFLICT (product_id) DO UPDATE SET available = excluded.available;
   END IF;
+  RETURN true;
 END $$;
 
 -- False when there are not enough units.
@@ -47,8 +48,11 @@ DECLARE
   page     bigint := change -> 'id';
   fields   jsonb  := change -> 'fields';
   key      text   := change ->> 'idempotencyKey';
+  wanted   jsonb  := change -> 'sections';
+  lines    text[];
   earlier  purchases;
   tag      text;
+  conditional boolean := change ? 'ifMatch' OR change ? 'ifNoneMatch';
 BEGIN
   IF kind = 'create' THEN
     RETURN json_build_object('outcome', 'done', 'id', create_product(fields));
@@ -67,10 +71,12 @@ BEGIN
       RETURN json_build_object('outcome', 'key-reused');
     END IF;
   END IF;
-  PERFORM FROM products WHERE id = page FOR NO KEY UPDATE;
-  IF NOT FOUND THEN RETURN json_build_object('outcome', 'not-found'); END IF;
+  IF kind <> 'edit' OR conditional THEN  -- A plain edit locks the product by updating it.
+    PERFORM FROM products WHERE id = page FOR NO KEY UPDATE;
+    IF NOT FOUND THEN RETURN json_build_object('outcome', 'not-found'); END IF;
+  END IF;
 
-  IF change ?| ARRAY['ifMatch', 'ifNoneMatch'] THEN
+  IF conditional THEN
     SELECT (SELECT epoch FROM current_epoch) || '-' || version INTO tag FROM page_versions WHERE id = page FOR UPDATE;
     IF tag IS NULL OR NOT change -> 'ifMatch' ?| ARRAY[tag, '*'] OR change -> 'ifNoneMatch' ?| ARRAY[tag, '*'] THEN
       RETURN json_build_object('outcome', 'precondition-failed');
@@ -79,7 +85,7 @@ BEGIN
 
   CASE kind
   WHEN 'edit' THEN
-    PERFORM edit_product(page, fields);
+    IF NOT edit_product(page, fields) THEN RETURN json_build_object('outcome', 'not-found'); END IF;
   WHEN 'delete' THEN
     DELETE FROM products WHERE id = page;
   WHEN 'review' THEN
@@ -92,13 +98,11 @@ BEGIN
   END CASE;
 
   -- The sections that the caller asked for. This transaction holds the page's version, so they belong to that version.
-  RETURN json_build_object('outcome', 'done', 'id', page, 'sections', CASE WHEN change ? 'sections' THEN ARRAY(
-    SELECT CASE section
-      WHEN 'product' THEN (SELECT line FROM page_product(page))
-      WHEN 'stock'   THEN (SELECT line FROM page_stock(page))
-      WHEN 'rating'  THEN (SELECT line FROM page_rating(page))
-      WHEN 'reviews' THEN (SELECT line FROM page_reviews(page))
-    END FROM jsonb_array_elements_text(change -> 'sections') section) END);
+  IF wanted ? 'product' THEN lines := lines || (SELECT line FROM page_product(page)); END IF;
+  IF wanted ? 'stock'   THEN lines := lines || (SELECT line FROM page_stock(page));   END IF;
+  IF wanted ? 'rating'  THEN lines := lines || (SELECT line FROM page_rating(page));  END IF;
+  IF wanted ? 'reviews' THEN lines := lines || (SELECT line FROM page_reviews(page)); END IF;
+  RETURN json_build_object('outcome', 'done', 'id', page, 'sections', lines);
 END $$;
 
 -- Several writes in one commit. Writes that share a commit give up quickly on a row lock, so that

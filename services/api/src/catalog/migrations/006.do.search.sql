@@ -4,11 +4,11 @@ CREATE TEXT SEARCH DICTIONARY stem_english (TEMPLATE = snowball, LANGUAGE = engl
 CREATE TEXT SEARCH CONFIGURATION stemmed (COPY = simple);
 ALTER TEXT SEARCH CONFIGURATION stemmed ALTER MAPPING FOR asciiword WITH stem_english;
 
--- Lower-case words with single spaces between them, and no accents or punctuation.
+-- Lower-case words with spaces between them, and no accents or punctuation.
 CREATE FUNCTION search_fold(words text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 BEGIN
   IF octet_length(words) = length(words) THEN
-    RETURN regexp_replace(lower(words COLLATE "C"), '[^a-z0-9]+', ' ', 'g');
+    RETURN regexp_replace(lower(words COLLATE "C"), '[^a-z0-9 ]+', ' ', 'g');
   END IF;
   words := lower(normalize(translate(words, '™®©', '   '), NFKD) COLLATE "und-x-icu");
   -- Accents, Hebrew and Arabic vowel marks, the Arabic tatweel, and invisible characters.
@@ -51,6 +51,7 @@ DECLARE
   spelling text;
   word     text;
   term     tsquery;
+  prefix   tsquery;
   terms    tsquery;
   either   tsquery;
 BEGIN
@@ -59,7 +60,10 @@ BEGIN
     FOREACH word IN ARRAY string_to_array(spelling, ' ') LOOP
       CONTINUE WHEN word = '';
       term := plainto_tsquery('stemmed', word);
-      IF prefixes AND length(word) > 1 THEN term := term || to_tsquery('simple', quote_literal(word) || ':*'); END IF;
+      IF prefixes AND length(word) > 1 THEN
+        prefix := to_tsquery('simple', quote_literal(word) || ':*');
+        term := CASE WHEN term::text = quote_literal(word) THEN prefix ELSE term || prefix END;
+      END IF;
       terms := coalesce(terms && term, term);
     END LOOP;
     either := coalesce(either || terms, either, terms);
@@ -98,30 +102,43 @@ END $$;
 CREATE TRIGGER index AFTER INSERT OR UPDATE OF name, description, brand_id ON products FOR EACH ROW EXECUTE FUNCTION index_products();
 CREATE TRIGGER index AFTER UPDATE OF name ON brands FOR EACH ROW EXECUTE FUNCTION index_products();
 
--- Rank: whole words in the name (tier 1), then everything else (tier 2); within a tier, the shortest name first.
--- That order is also an index, so a very common word or a deep page costs no more than a rare one.
--- Planning for each query lets Postgres choose between that index and the word index.
-CREATE FUNCTION search_products(words text, after integer[], most integer)
-RETURNS TABLE (place integer[], id integer, name text, "priceCents" integer)
-LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+-- The next `most` matches after the place `after`, shortest name first.
+CREATE FUNCTION search_tier(in_name tsquery, anywhere tsquery, not_in_name tsquery, after integer[], most integer)
+RETURNS integer[] LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-  exact tsquery := search_query(words, false);
-  loose tsquery;
-  found_count integer := 0;
+  ids integer[];
+BEGIN
+  -- A very common word fills the page from the next few products in rank order, however deep the page is.
+  ids := ARRAY(
+    SELECT id FROM (SELECT * FROM product_search WHERE (name_length, id) > (after[2], after[3])
+                    ORDER BY name_length, id LIMIT 8 * most) next
+    WHERE (name_words @@ in_name OR all_words @@ anywhere) AND (name_words @@ not_in_name) IS NOT TRUE
+    ORDER BY name_length, id LIMIT most);
+  IF cardinality(ids) = most THEN RETURN ids; END IF;
+
+  -- Any other has few enough matches to take them all from the word indexes and sort them.
+  RETURN ARRAY(
+    SELECT id FROM (SELECT id, name_length FROM product_search
+                    WHERE (name_words @@ in_name OR all_words @@ anywhere) AND (name_words @@ not_in_name) IS NOT TRUE
+                    OFFSET 0) matches
+    WHERE (name_length, id) > (after[2], after[3]) ORDER BY name_length, id LIMIT most);
+END $$;
+
+-- Rank: whole words in the name (tier 1), then every other match (tier 2). A place is [tier, name's length, id].
+CREATE FUNCTION search_products(words text, after integer[], most integer)
+RETURNS TABLE (place integer[], id integer, name text, "priceCents" integer) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  exact  tsquery := search_query(words, false);
+  first  integer[] := '{}';
+  second integer[] := '{}';
 BEGIN
   IF after[1] = 1 THEN
-    RETURN QUERY SELECT ARRAY[1, s.name_length, s.id], p.id, p.name, p.price_cents FROM (
-      SELECT s.id, s.name_length FROM product_search s
-      WHERE name_words @@ exact AND (name_length, s.id) > (after[2], after[3])
-      ORDER BY name_length, s.id LIMIT most) s JOIN products p USING (id) ORDER BY 1;
-    GET DIAGNOSTICS found_count = ROW_COUNT;
+    first := search_tier(exact, NULL, NULL, after, most);
     after := '{2,0,0}';
   END IF;
-  IF found_count < most THEN
-    loose := search_query(words, true);
-    RETURN QUERY SELECT ARRAY[2, s.name_length, s.id], p.id, p.name, p.price_cents FROM (
-      SELECT s.id, s.name_length FROM product_search s
-      WHERE all_words @@ loose AND NOT name_words @@ exact AND (name_length, s.id) > (after[2], after[3])
-      ORDER BY name_length, s.id LIMIT most - found_count) s JOIN products p USING (id) ORDER BY 1;
+  IF cardinality(first) < most THEN
+    second := search_tier(NULL, search_query(words, true), exact, after, most - cardinality(first));
   END IF;
+  RETURN QUERY SELECT ARRAY[CASE WHEN p.id = ANY (first) THEN 1 ELSE 2 END, length(p.name), p.id], p.id, p.name, p.price_cents
+  FROM products p WHERE p.id = ANY (first || second) ORDER BY 1;
 END $$;
