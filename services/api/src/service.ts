@@ -23,7 +23,7 @@ const FIRST_LEASE_MS = 30_000;
 
 /** Starts one instance. It listens only once it holds a lease. */
 export async function startService(config: Config, log: Logger): Promise<Service> {
-  await migrate(config.DATABASE_URL, new URL('.', import.meta.url), (client) =>
+  await migrate(config.DATABASE_URL, [new URL('.', import.meta.url)], (client) =>
     seedCatalog(client, config.CATALOG_SIZE, log),
   ).catch((cause: Error) => {
     throw new SettingsError(`DATABASE_URL: cannot prepare the database: ${cause.message}`, { cause });

@@ -60,7 +60,7 @@ export function Chart(props: ChartProps): JSX.Element {
           </span>
         ))}
       </header>
-      <div ref={holder} class="plot" role="img" aria-label={`${props.title} over the last three minutes`} />
+      <div ref={holder} class="plot" role="img" aria-label={`${props.title} over the last two minutes`} />
     </section>
   );
 }

@@ -9,9 +9,9 @@ import { Field, onSubmit } from './form.tsx';
 import { run, send, type ViewProps } from './lab.ts';
 
 const TOGGLES = {
-  cache: 'Redis cache',
+  cache: 'Cache',
   memory: 'Memory',
-  refresh: 'Refresh on write',
+  refresh: 'Refresh',
   share: 'Shared loads',
   oneQuery: 'One query',
   lock: 'Lock',

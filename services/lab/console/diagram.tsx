@@ -63,10 +63,10 @@ export function Diagram({ state, now }: { state: LabState; now: Now }): JSX.Elem
         role="img"
         aria-label={`${count(total)} requests a second. Memory answers ${count(rates.memory)}, Redis ${count(rates.redis)}, the primary ${count(rates.primary)} and the replica ${count(rates.replica)}.`}
       >
-        <Edge path="M58 66 V140" label={[102, 109]} rate={total} total={total} />
-        <Edge path="M108 170 H190" label={[149, 151]} rate={total} total={total} />
-        <Edge path="M245 140 V66" label={[203, 109]} rate={rates.memory} total={total} kind="cache" />
-        <Edge path="M296 152 C365 152 355 36 430 36" label={[388, 122]} rate={rates.redis} total={total} kind="cache" />
+        <Edge path="M58 66 V140" label={[104, 96]} rate={total} total={total} />
+        <Edge path="M108 170 H190" label={[150, 216]} rate={total} total={total} />
+        <Edge path="M245 140 V66" label={[288, 96]} rate={rates.memory} total={total} kind="cache" />
+        <Edge path="M296 152 C365 152 355 36 430 36" label={[400, 120]} rate={rates.redis} total={total} kind="cache" />
         <Edge path="M296 172 H430" label={[390, 200]} rate={rates.primary} total={total} kind="primary" />
         <Edge
           path="M296 190 C365 190 345 304 430 304"

@@ -29,7 +29,7 @@ function Figure({ name, value, target, note, met }: FigureProps): JSX.Element {
 }
 
 /** Six seconds of traffic wander this far around the long-run hit rate. */
-const WANDER = 0.015;
+const WANDER = 0.025;
 
 export function Numbers({ state, now }: { state: LabState; now: Now }): JSX.Element {
   const { load, hitRate, predictedHitRate } = now;

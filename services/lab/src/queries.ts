@@ -8,12 +8,14 @@ export interface Query {
 
 /** Prometheus scrapes every second. */
 const rate = (series: string): string => `rate(${series}[6s])`;
+/** Without this, the series of a server that has gone would linger for five minutes. */
+const current = (series: string): string => `last_over_time(${series}[3s])`;
 const by = (label: string, series: string): Query => ({
   expr: `sum by (${label}) (${rate(series)})`,
   legend: `{{${label}}}`,
 });
 const level = (label: string, series: string): Query => ({
-  expr: `sum by (${label}) (${series})`,
+  expr: `sum by (${label}) (${current(series)})`,
   legend: `{{${label}}}`,
 });
 const total = (series: string): string => `sum(${rate(series)})`;
@@ -29,6 +31,8 @@ const orZero = (expr: string): string => `${expr} or vector(0)`;
 
 const load = `sum by (role) (${rate('shelflife_db_cpu_seconds_total')} / shelflife_db_cpu_budget_cores)`;
 
+const stageInForce = `max by (stage) (${current('shelflife_stage')}) == 1`;
+
 export const QUERIES = {
   load: { expr: load, legend: '{{role}}' },
   primaryLoad: one('primary', `${load} and on (role) shelflife_db_cpu_budget_cores{role="primary"}`),
@@ -36,14 +40,14 @@ export const QUERIES = {
     'measured',
     `${total('shelflife_page_reads_total{result="hit"}')} / ${total('shelflife_page_reads_total')}`,
   ),
-  predictedHitRate: one('predicted', 'max(shelflife_predicted_hit_rate)'),
-  staleReads: one('stale reads', 'sum(shelflife_stale_reads_total)'),
-  stage: { expr: 'max by (stage) (shelflife_stage) == 1', legend: '{{stage}}' },
+  predictedHitRate: one('predicted', `max(${current('shelflife_predicted_hit_rate')})`),
+  staleReads: one('stale reads', `sum(${current('shelflife_stale_reads_total')})`),
+  stage: { expr: stageInForce, legend: '{{stage}}' },
   stageChanges: {
-    expr: 'max by (stage) (shelflife_stage) == 1 unless max by (stage) (shelflife_stage offset 3s) == 1',
+    expr: `${stageInForce} unless max by (stage) (last_over_time(shelflife_stage[3s] offset 2s)) == 1`,
     legend: '{{stage}}',
   },
-  ttl: one('TTL', 'max(shelflife_ttl_seconds)'),
+  ttl: one('TTL', `max(${current('shelflife_ttl_seconds')})`),
 
   requests: by('route', 'shelflife_request_seconds_count'),
   requestsByInstance: by('instance', 'shelflife_request_seconds_count'),
@@ -58,7 +62,7 @@ export const QUERIES = {
 
   memoryTier: level('instance', 'shelflife_memory_cache_bytes'),
   processMemory: level('instance', 'process_resident_memory_bytes{job="api"}'),
-  cacheNodes: one('nodes that hold pages', 'max(shelflife_cache_nodes)'),
+  cacheNodes: one('nodes that hold pages', `max(${current('shelflife_cache_nodes')})`),
   redisKeys: level('node', 'shelflife_redis_keys'),
   redisMemory: level('node', 'shelflife_redis_memory_bytes'),
   redisCommands: by('node', 'shelflife_redis_commands_total'),

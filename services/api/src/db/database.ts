@@ -68,6 +68,7 @@ export class Database {
       return results.map((result) => result.rows) as { [N in keyof Rows]: Rows[N][] };
     } catch (cause) {
       const refused = cause instanceof pg.DatabaseError && cause.severity === 'ERROR';
+      // A failure inside a pipelined transaction is rolled back by its COMMIT, so that connection can serve again.
       client?.release(!refused);
       if (refused && !TRANSIENT.test(cause.code ?? '')) throw cause;
       throw new Unavailable(`The ${this.#name} database did not answer in time.`, { cause });

@@ -8,10 +8,14 @@ const GLOB_SYNTAX = /[*?()[\]{}]/g;
 const STATEMENT_MS = 30 * 60_000;
 
 /**
- * Applies the pending `NNN.do.name.sql` files under `folder`, then runs `seed`, all in one transaction.
+ * Applies the pending `NNN.do.name.sql` files under `folders`, then runs `seed`, all in one transaction.
  * Instances that start together take turns, and a crash half way leaves nothing behind.
  */
-export async function migrate(url: string, folder: URL, seed?: (client: pg.Client) => Promise<boolean>): Promise<void> {
+export async function migrate(
+  url: string,
+  folders: URL[],
+  seed?: (client: pg.Client) => Promise<boolean>,
+): Promise<void> {
   const client = new pg.Client({
     connectionString: url,
     application_name: 'shelflife-migrate',
@@ -24,7 +28,8 @@ export async function migrate(url: string, folder: URL, seed?: (client: pg.Clien
     await client.query('BEGIN');
     await client.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
     const execQuery = (sql: string): Promise<pg.QueryResult> => client.query(sql);
-    const migrationPattern = `${fileURLToPath(folder).replace(GLOB_SYNTAX, '\\$&')}**/*.do.*.sql`;
+    const patterns = folders.map((folder) => `${fileURLToPath(folder).replace(GLOB_SYNTAX, '\\$&')}**/*.do.*.sql`);
+    const migrationPattern = patterns as unknown as string; // It goes to glob, which takes a list too.
     await new Postgrator({ driver: 'pg', migrationPattern, newline: 'LF', execQuery }).migrate();
     const seeded = await seed?.(client);
     await client.query('COMMIT');

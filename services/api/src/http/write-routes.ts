@@ -2,7 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Static, Type } from 'typebox';
 import type { Change, Preconditions, Refusal } from '../catalog/change.ts';
 import type { Metrics } from '../metrics.ts';
-import type { Parts } from '../wiring.ts';
+import type { Catalog } from '../wiring.ts';
 import { etagOf, preconditionsOf } from './conditional.ts';
 import { wantsGzip } from './gzip.ts';
 import { Problem } from './problems.ts';
@@ -17,7 +17,11 @@ const REFUSALS: Record<Refusal, [status: number, detail: string]> = {
   'key-reused': [422, 'This Idempotency-Key was already used for a different purchase.'],
 };
 
-export function writeRoutes(app: App, parts: Pick<Parts, 'catalog'>, metrics: Metrics): void {
+export function writeRoutes(
+  app: App,
+  parts: { catalog: Pick<Catalog, 'write'> },
+  metrics: Pick<Metrics, 'onRequest' | 'onWrite'>,
+): void {
   const params = ProductId;
   const created = { 201: Written, ...PROBLEMS };
 

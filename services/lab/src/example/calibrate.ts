@@ -30,7 +30,7 @@ export class Calibration {
     const remembered = await this.#stack.recall<number>(this.#name);
     if (remembered) return this.#at(remembered);
 
-    let offered = await this.#at(FIRST_RATE_PER_CORE * this.#stack.settings.DB_CPU_BUDGET);
+    let offered = await this.#at(FIRST_RATE_PER_CORE * Math.min(this.#stack.settings.DB_CPU_BUDGET, 4));
     for (let probe = 1; probe <= PROBES; probe++) {
       const left = secondsAfterwards + (PROBES - probe + 1) * (PROBE.warmSeconds + PROBE.seconds + 1);
       this.#run.say(

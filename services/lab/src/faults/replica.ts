@@ -10,7 +10,7 @@ export async function healReplica({ replica }: Stack): Promise<void> {
 }
 
 /** Resolves once the replica has everything that the primary has now. */
-export async function replicaCaughtUp({ primary, replica }: Stack): Promise<void> {
+export async function replicaCaughtUp({ primary, replica }: Pick<Stack, 'primary' | 'replica'>): Promise<void> {
   const { lsn } = await primary.one<{ lsn: string }>({ text: 'SELECT pg_current_wal_flush_lsn() AS lsn' });
   const text = 'SELECT pg_last_wal_replay_lsn() >= $1::pg_lsn AS reached';
   await until(

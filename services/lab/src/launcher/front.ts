@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
+import { Failure } from '../failure.ts';
 import { inPackage } from '../paths.ts';
 import type { Settings } from '../settings.ts';
 import type { Child } from './child.ts';
@@ -50,12 +51,14 @@ export function addGateway(
   adapt = (config: string): string => config,
 ): HttpServer {
   const folder = site.folder('nginx');
-  const servers = (_: string, options: string): string =>
-    api.map((url) => `server ${new URL(url).host} ${options};`).join('\n');
-  const config = readFileSync(inPackage('infra/nginx/nginx.conf'), 'utf8')
-    .replace(/resolver .*;/, '')
-    .replace(/server api-1:8480 (.*) resolve;\n.*;/, servers)
-    .replace('0.0.0.0:8480', hostAndPort(host, port));
+  const config = localized('infra/nginx/nginx.conf', [
+    [/resolver .*;/, () => ''],
+    [
+      /server api-1:8480 (.*) resolve;\n.*;/,
+      (_, options) => api.map((url) => `server ${new URL(url).host} ${options};`).join('\n'),
+    ],
+    [/0\.0\.0\.0:8480/, () => hostAndPort(host, port)],
+  ]);
   // Started by root, nginx gives its workers to nobody, whose group has different names on different systems.
   const user = isRoot ? `user nobody ${execaSync('id', ['-gn', 'nobody']).stdout};\n` : '';
   writeFileSync(join(folder, 'nginx.conf'), adapt(user + config));
@@ -67,9 +70,10 @@ export function addGateway(
 export function addPrometheus(site: Site, program: string, settings: Settings, api: string[]): HttpServer {
   const folder = site.folder('prometheus');
   const targets = (urls: string[]): string => JSON.stringify(urls.map((url) => new URL(url).host));
-  const config = readFileSync(inPackage('infra/prometheus/prometheus.yml'), 'utf8')
-    .replace(/\['api-1.*\]/, targets(api))
-    .replace(/\['lab.*\]/, targets([urlOf(settings.BIND_ADDRESS, settings.CONSOLE_PORT)]));
+  const config = localized('infra/prometheus/prometheus.yml', [
+    [/\[.api-1:.*\]/, () => targets(api)],
+    [/\[.lab:.*\]/, () => targets([urlOf(settings.BIND_ADDRESS, settings.CONSOLE_PORT)])],
+  ]);
   writeFileSync(join(folder, 'prometheus.yml'), config);
   const url = urlOf('127.0.0.1', settings.PROMETHEUS_PORT);
   const flags = [
@@ -88,4 +92,15 @@ export function addPrometheus(site: Site, program: string, settings: Settings, a
       isReady: () => answers(`${url}/-/ready`),
     }),
   };
+}
+
+function localized(file: string, swaps: [RegExp, (...found: string[]) => string][]): string {
+  return swaps.reduce(
+    (config, [address, local]) => {
+      if (!address.test(config))
+        throw new Failure(`${file} has no line that matches ${address}, so it cannot be run without Docker.`);
+      return config.replace(address, local);
+    },
+    readFileSync(inPackage(file), 'utf8'),
+  );
 }

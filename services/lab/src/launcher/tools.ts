@@ -36,7 +36,7 @@ const NEEDS = {
   // Some builds print no version number.
   prometheus: { conda: 'prometheus', flag: '--help', accepts: (help) => help.includes('enable-remote-write-receiver') },
   k6: { conda: 'k6', flag: 'version', accepts: atLeast(1, 0) },
-  wrk: { conda: 'wrk', flag: '--version', accepts: atLeast(4, 0) },
+  wrk: { conda: 'wrk', flag: '--version', accepts: (usage) => usage.includes('--script') },
 } satisfies Record<string, Need>;
 
 export type Tool = keyof typeof NEEDS;

@@ -3,17 +3,20 @@ import type { ProductPage } from '../api-client.ts';
 import type { Stack } from '../stack.ts';
 
 const OWNER = 'auditor';
-const PAUSE_MS = 500;
+/** It keeps out of the way while the guard is on, and hunts harder while it is off. */
+const PAUSE_MS = { idle: 500, watching: 1000, hunting: 100 };
+
+export type AuditMode = keyof typeof PAUSE_MS;
 /** Keeps these reads out of the hit rate. */
 const PROBE = { 'shelflife-probe': 'auditor' };
 
 /**
  * Edits a product of its own while readers race the edits through every instance, and counts each read that began
- * after an acknowledgement yet showed an older version. It works only while `wanted` says so.
+ * after an acknowledgement yet showed an older version.
  */
 export function startAuditor(
   stack: Stack,
-  wanted: () => boolean,
+  mode: () => AuditMode,
   audit: (reads: number, stale: number) => void,
 ): () => Promise<void> {
   const stop = new AbortController();
@@ -50,7 +53,7 @@ export function startAuditor(
   const running = (async () => {
     while (!stop.signal.aborted) {
       try {
-        if (wanted()) {
+        if (mode() !== 'idle') {
           id ??= await stack.createProduct(OWNER, { name: 'Auditor’s test item', priceCents: 100 });
           await round(id);
         }
@@ -58,7 +61,7 @@ export function startAuditor(
         // An outage is not a stale read. If someone has deleted the product, the next round makes another.
         if ((error as { statusCode?: number }).statusCode === 404) id = undefined;
       }
-      await sleep(PAUSE_MS, undefined, { signal: stop.signal }).catch(() => {});
+      await sleep(PAUSE_MS[mode()], undefined, { signal: stop.signal }).catch(() => {});
     }
   })();
 

@@ -10,7 +10,7 @@ import { healReplica } from '../faults/replica.ts';
 import { inPackage } from '../paths.ts';
 import type { Stack } from '../stack.ts';
 import { until } from '../until.ts';
-import { startAuditor } from './auditor.ts';
+import { type AuditMode, startAuditor } from './auditor.ts';
 import { controlRoutes } from './control-routes.ts';
 import { createExporter } from './exporter.ts';
 import { JOBS } from './jobs.ts';
@@ -50,9 +50,12 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
 
   let switches: SwitchState | undefined;
   let watchedAt = -Infinity;
-  const auditWanted = (): boolean =>
-    !runner.current?.needsQuiet && (performance.now() - watchedAt < WATCHED_MS || switches?.switches.guard === 'off');
-  const stopAuditor = startAuditor(stack, auditWanted, audit);
+  function auditMode(): AuditMode {
+    if (runner.current?.needsQuiet) return 'idle';
+    if (switches?.switches.guard === 'off') return 'hunting';
+    return performance.now() - watchedAt < WATCHED_MS ? 'watching' : 'idle';
+  }
+  const stopAuditor = startAuditor(stack, auditMode, audit);
 
   async function reset(): Promise<void> {
     await runner.stop();

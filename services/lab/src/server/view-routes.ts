@@ -12,7 +12,7 @@ import type { Runner } from './runner.ts';
 
 const CHARTED = ['load', 'hitRate', 'predictedHitRate', 'stage'] as const;
 const CURRENT = ['requests', 'whoAnswered', 'searches', 'problems', 'replicaLag', 'instancesUp', 'serversUp'] as const;
-const CHART_SECONDS = 180;
+const CHART_SECONDS = 120;
 
 export type Readings = Record<(typeof CHARTED)[number] | (typeof CURRENT)[number], Series>;
 

@@ -1,0 +1,66 @@
+// One contender, named by the first argument, behind the service's own Fastify, page loader, write routes, SQL and lock.
+// Only the cache differs. It takes the service's settings.
+import { pino } from 'pino';
+import type { Change } from '../../services/api/src/catalog/change.ts';
+import { committer, type Result } from '../../services/api/src/catalog/commit.ts';
+import { loadInOneQuery } from '../../services/api/src/catalog/page.ts';
+import { readConfig } from '../../services/api/src/config.ts';
+import { openConnections } from '../../services/api/src/connections.ts';
+import { createServer } from '../../services/api/src/http/server.ts';
+import { writeRoutes } from '../../services/api/src/http/write-routes.ts';
+import { RedisLock } from '../../services/api/src/lock/lock.ts';
+import { asyncCacheDedupe } from './async-cache-dedupe.ts';
+import { bentocache } from './bentocache.ts';
+import { cacheManager } from './cache-manager.ts';
+import { ioredis } from './ioredis.ts';
+import type { Library, Peer } from './peer.ts';
+
+const LIBRARIES: Record<string, Library> = {
+  ioredis,
+  bentocache,
+  'cache-manager': cacheManager,
+  'async-cache-dedupe': asyncCacheDedupe,
+};
+
+const name = process.argv[2] as string;
+const config = readConfig(process.env);
+const log = pino();
+const { primary, redis, bus } = await openConnections(config, log);
+const loadText = async (id: number): Promise<string> => (await loadInOneQuery(primary, id)).body.toString();
+
+async function createPeer(): Promise<Peer> {
+  const nothing = (): void => {};
+  if (name === 'limit-nginx') return { read: loadText, invalidate: nothing };
+  if (name === 'limit-fastify') {
+    const constant = Buffer.from(await loadText(1));
+    return { read: () => constant, invalidate: nothing };
+  }
+  const library = LIBRARIES[name.replace(/-tuned$/, '')] as Library;
+  const setup = {
+    redisUrl: config.REDIS_URL[0],
+    prefix: name,
+    ttlSeconds: config.TTL_SECONDS,
+    capacity: config.CATALOG_SIZE,
+  };
+  if (name.endsWith('-tuned')) return library.tuned({ ...setup, load: loadText });
+  return library.documented({ ...setup, load: async (id) => JSON.parse(await loadText(id)) });
+}
+
+const peer = await createPeer();
+const lock = new RedisLock(redis[0], bus);
+const commit = committer(primary, false);
+
+async function write(change: Change): Promise<Result> {
+  const result = await lock.around(change.id as number, () => commit(change));
+  await peer.invalidate(change.id as number);
+  return result;
+}
+
+const app = createServer(log);
+app.get<{ Params: { id: string } }>('/products/:id', (request, reply) => {
+  reply.type('application/json; charset=utf-8');
+  return peer.read(Number(request.params.id));
+});
+writeRoutes(app, { catalog: { write } }, { onRequest() {}, onWrite() {} });
+for (const path of ['/healthz', '/readyz']) app.get(path, () => 'ready');
+await app.listen({ host: config.HOST, port: config.PORT });

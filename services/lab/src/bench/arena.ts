@@ -1,0 +1,112 @@
+// The scratch stack on which the contenders run, so that a benchmark never touches the user's data.
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { pino } from 'pino';
+import { Database } from '../../../api/src/db/database.ts';
+import { cpuSeconds } from '../example/meter.ts';
+import { replicaCaughtUp } from '../faults/replica.ts';
+import type { Child } from '../launcher/child.ts';
+import { addApi, addGateway } from '../launcher/front.ts';
+import { freePort } from '../launcher/ports.ts';
+import { addPostgres } from '../launcher/postgres.ts';
+import { addRedis } from '../launcher/redis.ts';
+import type { Site } from '../launcher/site.ts';
+import { inPackage } from '../paths.ts';
+import { CATALOG_SIZE } from './workloads.ts';
+
+export const PEERS = ['ioredis', 'bentocache', 'cache-manager', 'async-cache-dedupe'];
+export const CONTENDERS = [
+  'shelflife',
+  ...PEERS.flatMap((peer) => [peer, `${peer}-tuned`]),
+  'limit-fastify',
+  'limit-nginx',
+];
+
+/** Longer than a run, so that nobody's copies expire in the middle of a measurement. */
+const TTL_SECONDS = 3600;
+
+export interface Instance {
+  url: string;
+  /** The first is the one that answers hits. */
+  children: Child[];
+}
+
+export interface Arena {
+  start(contender: string, number: number): Promise<Instance>;
+  /** Of the primary and the replica together, once the replica has caught up. */
+  databaseCpuSeconds(): Promise<number>;
+  close(): Promise<void>;
+}
+
+export async function installPeers(): Promise<void> {
+  const npm = execa({ cwd: inPackage('loadtest/peers'), stdout: 2, stderr: 2 });
+  await npm('npm', [
+    'install',
+    '--legacy-peer-deps',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  ]);
+  await npm('npm', ['run', '--silent', 'build']);
+}
+
+export async function openArena(
+  site: Site,
+  tools: Record<'postgres' | 'redis-server' | 'nginx', string>,
+): Promise<Arena> {
+  const servers = await addPostgres(site, tools.postgres);
+  // Room for every contender's copy of every page.
+  const redis = await addRedis(site, tools['redis-server'], 'redis', ['maxmemory 4gb']);
+  await Promise.all([servers.primary.child.start(), redis.child.start()]);
+  const env = {
+    DATABASE_URL: servers.primary.apiUrl,
+    REPLICA_URL: servers.replica.apiUrl,
+    REDIS_URL: redis.url,
+    STAGE: 'tuned',
+    TTL_SECONDS: String(TTL_SECONDS),
+    CATALOG_SIZE: String(CATALOG_SIZE),
+  };
+  const seeder = await addApi(site, 'seeder', env);
+  await seeder.child.start();
+  await seeder.child.stop();
+  await servers.replica.child.start();
+
+  const limits = { poolSize: 1, waitMs: 5000, statementMs: 5000, log: pino({ enabled: false }) };
+  const primary = new Database({ name: 'bench', url: servers.primary.adminUrl, ...limits });
+  const replica = new Database({ name: 'bench', url: servers.replica.adminUrl, ...limits });
+
+  const withCache = (config: string): string =>
+    config
+      .replace(
+        'http {',
+        `http {\nproxy_cache_path "${join(site.home, 'nginx-cache')}" keys_zone=pages:64m inactive=1h use_temp_path=off;`,
+      )
+      .replace(
+        'internal;',
+        `internal; proxy_cache pages; proxy_cache_key $request_uri; proxy_cache_valid 200 ${TTL_SECONDS}s;`,
+      );
+  let nginx: Instance | undefined;
+
+  return {
+    async start(contender, number) {
+      // One nginx stands for any number of instances behind it.
+      if (contender === 'limit-nginx' && nginx) return { url: nginx.url, children: [] };
+      const program = contender === 'shelflife' ? undefined : [inPackage('loadtest/peers/dist/server.js'), contender];
+      const { child, url } = await addApi(site, `${contender}-${number}`, env, program);
+      await child.start();
+      if (contender !== 'limit-nginx') return { url, children: [child] };
+      const gateway = addGateway(site, tools.nginx, '127.0.0.1', await freePort(), [url], withCache);
+      await gateway.child.start();
+      nginx = { url: gateway.url, children: [gateway.child, child] };
+      return nginx;
+    },
+    async databaseCpuSeconds() {
+      await replicaCaughtUp({ primary, replica });
+      return Number(await cpuSeconds(primary)) + Number(await cpuSeconds(replica));
+    },
+    async close() {
+      await Promise.all([primary.close(), replica.close()]);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { create, startServers } from '../support/servers.ts';
+
+const servers = await startServers({ catalogSize: 600 });
+const api = await servers.api({}, 'file');
+const search = (q, more = {}, headers = {}) =>
+  api.send('GET', `/search?${new URLSearchParams({ q, ...more })}`, undefined, headers);
+const idsFor = async (q, headers) => (await search(q, { limit: '100' }, headers)).json().items.map(({ id }) => id);
+
+for (const [name, queries] of Object.entries({
+  "Zed Men's Shoes": ["zed men's shoes", 'ZED MEN’S SHOES', 'zed mens shoe', '  shoes,  zed men '],
+  'Zed 27" Screen': ['zed 27" screen', 'zed 27” screens', 'zed scr'],
+  'Zed A & B (boxed)': ['zed a & (b', 'zed !a | b:*'],
+  'Zed Wi-Fi™ Router': ['zed wifi', 'zed wi fi', 'zed Wi‑Fi router'],
+  'Crème Brûlée Torch': ['creme brulee', 'CRÈME', 'cre\u0300me'],
+  'Große Kaffeemühle': ['grosse kaffeemuehle', 'GROSSE KAFFEEMUHLE', 'große kaffee', 'GROẞE'],
+  'Mueller Becher': ['Müller'],
+  'إبريق القَهْوَة ٣': ['ابريق', 'قهوة', 'القهوه', 'قهـــوة 3', '\u200fإبريق'],
+  'Чайник Ёлка': ['ЧАЙНИК', 'елка'],
+  'Καφές ΟΔΟΣ': ['καφες', 'οδός'],
+  'İstanbul Işık': ['istanbul isik', 'ISTANBUL'],
+  日本の緑茶セット: ['緑茶', 'ｾｯﾄ'],
+  'चाय की केतली': ['केतली'],
+  '무선 이어폰': ['이어폰'],
+})) {
+  test(`finds "${name}" however it is typed`, async () => {
+    const id = await create(api, { name });
+    await servers.caughtUp();
+    for (const query of queries) assert.deepEqual(await idsFor(query), [id], query);
+  });
+}
+
+test('a query with no words finds nothing', async () => {
+  for (const query of ['', '   ', '&|!', "'", '\\', '%'])
+    assert.deepEqual((await search(query)).json(), { items: [], next: null });
+});
+
+test('names rank above descriptions, and short names above long ones', async () => {
+  const described = await create(api, { name: 'Mug', description: 'Goes with the quokka plate' });
+  const [long, exact] = [await create(api, { name: 'Quokka plate, large' }), await create(api, { name: 'Quokka' })];
+  await servers.caughtUp();
+  assert.deepEqual(await idsFor('quokka'), [exact, long, described]);
+});
+
+test('paging gives every match once, for common and rare words', async () => {
+  for (const word of ['recycled', 'merino']) {
+    const ids = [];
+    for (let page = { next: undefined }; page.next !== null; ) {
+      page = (await search(word, { limit: '7', ...(page.next && { cursor: page.next }) })).json();
+      ids.push(...page.items.map(({ id }) => id));
+    }
+    const expected = await servers.sql(
+      'SELECT id FROM products WHERE name || description ILIKE $1 ORDER BY id',
+      `%${word}%`,
+    );
+    assert.ok(expected.length > 0);
+    assert.deepEqual(
+      ids.sort((x, y) => x - y),
+      expected.map(({ id }) => id),
+    );
+  }
+});
+
+test('a renamed brand is found under its new name', async () => {
+  await servers.sql("UPDATE brands SET name = 'Xanadu' WHERE id = $1", (await api.page(1)).brand.id);
+  await servers.caughtUp();
+  assert.ok((await idsFor('xanadu')).includes(1));
+});
+
+test('a writer finds its own write however far behind the replica is', async () => {
+  const resume = await servers.pauseReplica();
+  const created = await api.send('POST', '/products', { name: 'Wombat', priceCents: 1 });
+  const tokens = [
+    { 'shelflife-lsn': created.headers['shelflife-lsn'] },
+    { cookie: created.headers['set-cookie'].split(';')[0] },
+  ];
+  assert.deepEqual(await idsFor('wombat'), []);
+  for (const token of tokens) assert.deepEqual(await idsFor('wombat', token), [created.json().id]);
+  await resume();
+  await servers.caughtUp();
+  assert.match((await search('wombat', {}, tokens[0])).headers['server-timing'], /^replica/);
+});

@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { chmodSync, chownSync, copyFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { execa } from 'execa';
+import { sourceOf } from '../../services/lab/src/api-client.ts';
+import { freePort } from '../../services/lab/src/launcher/ports.ts';
+import { addRedis } from '../../services/lab/src/launcher/redis.ts';
+import { inPackage } from '../../services/lab/src/paths.ts';
+import { until } from '../../services/lab/src/until.ts';
+import { create, startServers } from '../support/servers.ts';
+
+const servers = await startServers();
+const { site, sql } = servers;
+
+test('the API runs alone over TLS, with only the documented grants', async () => {
+  const [cert, key] = ['server.crt', 'server.key'].map((name) => join(site.home, name));
+  await execa('openssl', [
+    'req',
+    '-x509',
+    '-newkey',
+    'rsa:2048',
+    '-nodes',
+    '-subj',
+    '/CN=localhost',
+    '-addext',
+    'subjectAltName=DNS:localhost,IP:127.0.0.1',
+    '-out',
+    cert,
+    '-keyout',
+    key,
+  ]);
+  const data = join(site.home, 'postgres/primary');
+  for (const name of ['server.crt', 'server.key']) {
+    copyFileSync(join(site.home, name), join(data, name));
+    chownSync(join(data, name), statSync(data).uid, -1);
+    chmodSync(join(data, name), 0o600);
+  }
+  for (const statement of [
+    'ALTER SYSTEM SET ssl = on',
+    'SELECT pg_reload_conf()',
+    'CREATE DATABASE own',
+    "CREATE ROLE tenant LOGIN PASSWORD 'p@ss/word'",
+  ])
+    await sql(statement);
+  const admin = servers.postgres.primary.adminUrl.replace(/shelflife$/, 'own');
+  await execa(join(servers.tools.postgres, '../psql'), [admin, '-c', 'GRANT CREATE ON SCHEMA public TO tenant']);
+
+  const port = await freePort();
+  const tls = [`tls-port ${port}`, `tls-cert-file "${cert}"`, `tls-key-file "${key}"`, 'tls-auth-clients no'];
+  const acl =
+    'user tenant on >p@ss ~page:* ~loading:* ~lock:* &shelflife:* +@read +@write +@scripting +@pubsub +@connection +info';
+  await (await addRedis(site, servers.tools['redis-server'], 'tls', [...tls, acl])).child.start();
+
+  const api = await servers.apiProcess({
+    DATABASE_URL: `postgres://tenant:p%40ss%2Fword@127.0.0.1:${new URL(admin).port}/own?sslmode=verify-full`,
+    REPLICA_URL: '',
+    REDIS_URL: `rediss://tenant:p%40ss@127.0.0.1:${port}`,
+    NODE_EXTRA_CA_CERTS: cert,
+  });
+  const id = await create(api);
+  await api.edit(id, { priceCents: 2 });
+  await until('a hit', async () => sourceOf(await api.send('GET', `/products/${id}`)) === 'redis', 3000);
+  assert.deepEqual(
+    await sql("SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename = 'tenant'"),
+    [{ ssl: true }],
+  );
+});
+
+test('a database that refuses is reported under its variable', async () => {
+  const env = { ...servers.env, DATABASE_URL: servers.env.DATABASE_URL.replace(/:\w+@/, ':wrong@') };
+  const { stderr, exitCode } = await execa(process.execPath, [inPackage('dist/services/api/src/main.js')], {
+    env,
+    reject: false,
+  });
+  assert.match(stderr, /^DATABASE_URL: .*password/);
+  assert.equal(exitCode, 2);
+});
