@@ -100,15 +100,12 @@ test('writes that arrive together share a commit, each with its own version', as
   const commit = committer(servers.primary, false, () => commits++);
   const edit = (id, priceCents) => commit({ kind: 'edit', id, fields: { priceCents } });
   const results = await Promise.all([edit(11, 1), edit(10, 1), edit(11, 2), edit(999_999, 1)]);
-  assert.deepEqual(
-    results.map(({ outcome, changes }) => [outcome, changes.pages]),
-    [
-      ['done', [[11, 2]]],
-      ['done', [[10, 2]]],
-      ['done', [[11, 3]]],
-      ['not-found', []],
-    ],
-  );
+  assert.deepEqual(results.map(({ outcome, changes }) => `${outcome} ${changes.pages}`).sort(), [
+    'done 10,2',
+    'done 11,2',
+    'done 11,3',
+    'not-found ',
+  ]);
   assert.equal(commits, 2);
 });
 

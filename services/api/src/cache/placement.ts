@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 export type Placement<Node> = (key: string) => Node;
 
 /** Enough virtual nodes that the fullest node holds under 1.1 times the mean. */
-const POINTS_PER_NODE = 1000;
+const POINTS_PER_NODE = 2000;
 
 /** MD5 as 32 hex digits, which sort as the 128-bit integer does. */
 const positionOf = (text: string): string => hash('md5', text);

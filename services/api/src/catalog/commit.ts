@@ -2,7 +2,6 @@ import DataLoader from 'dataloader';
 import type { Committed } from '../cache/write-path.ts';
 import { type Database, wasRolledBack } from '../db/database.ts';
 import type { Changes, PageVersion } from '../freshness/freshness.ts';
-import { within } from '../within.ts';
 import { type Change, type Refusal, reachesOtherPages, sectionsChangedBy } from './change.ts';
 import { type Section, swapSections } from './page.ts';
 
@@ -24,19 +23,16 @@ type Reply =
   | { outcome: Refusal };
 
 const MAX_BATCH = 64;
-/** How long new writes wait for the commit before theirs, to gather company. A lone write does not wait. */
-const GATHER_MS = 5;
 
 /**
- * Commits changes on the primary. Changes that arrive together share one statement and one commit.
+ * Commits changes on the primary. Changes that arrive in one turn of the event loop share one statement and one commit.
  * With `withSections`, a result carries the patch that brings the previous version of its page up to date.
  */
 export function committer(primary: Database, withSections: boolean, onCommit = (): void => {}): Commit {
-  let running: Promise<unknown> | undefined;
   const batch = new DataLoader<Request, Result | Promise<Result>>(commitBatch, {
     cache: false,
     maxBatchSize: MAX_BATCH,
-    batchScheduleFn: (dispatch) => (running ? within(running, GATHER_MS).then(dispatch) : setImmediate(dispatch)),
+    batchScheduleFn: (dispatch) => setImmediate(dispatch),
   });
 
   async function commitBatch(requests: readonly Request[]): Promise<Promise<Result>[]> {
@@ -44,12 +40,6 @@ export function committer(primary: Database, withSections: boolean, onCommit = (
     const together = [...new Map(requests.toReversed().map((request) => [request.id, request])).values()];
     together.sort((a, b) => Number(a.id) - Number(b.id));
     const results = commit(together);
-    const settled = results
-      .catch(() => {})
-      .finally(() => {
-        if (running === settled) running = undefined;
-      });
-    running = settled;
 
     return requests.map(async (request) => {
       if (!together.includes(request)) return batch.load(request);

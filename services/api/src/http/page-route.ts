@@ -4,6 +4,7 @@ import type { Answer, Source } from '../cache/read-path.ts';
 import type { Metrics } from '../metrics.ts';
 import { Unavailable } from '../unavailable.ts';
 import type { Parts } from '../wiring.ts';
+import { burstSender } from './burst.ts';
 import { etagOf, statusFor } from './conditional.ts';
 import { pageCompressor, wantsGzip } from './gzip.ts';
 import { Problem } from './problems.ts';
@@ -25,6 +26,7 @@ const SHORT_PATIENCE_MS = 200;
 
 export function pageRoute(app: App, parts: Parts, metrics: Metrics): void {
   const compress = pageCompressor();
+  const end = burstSender();
 
   app.route({
     method: ['GET', 'HEAD'],
@@ -88,6 +90,6 @@ export function pageRoute(app: App, parts: Parts, metrics: Metrics): void {
     if (body) headers.push('content-type', 'application/json; charset=utf-8', 'content-length', String(body.length));
     if (body && gzip) headers.push('content-encoding', 'gzip');
     // The bytes are final, so they go straight to the socket. Node leaves the body out for HEAD.
-    reply.hijack().raw.writeHead(status, headers).end(body);
+    end(reply.hijack().raw.writeHead(status, headers), body);
   }
 }

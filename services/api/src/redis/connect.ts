@@ -19,9 +19,24 @@ const FAIL_FAST = {
   disconnectTimeout: 100,
 } satisfies RedisOptions;
 
+/**
+ * Commands that are issued together leave in one system call.
+ * Unlike ioredis's auto-pipelining, none waits for an earlier batch, which would slow every hand-over of a lock.
+ */
+class CorkedRedis extends Redis {
+  override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (stream?.writableCorked === 0) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return super.sendCommand(...command);
+  }
+}
+
 export function connectNode(url: string, log: Logger): Redis {
-  const options = { enableOfflineQueue: false, enableAutoPipelining: true, retryStrategy: (): number => RETRY_MS };
-  return logOutages(new Redis(url, { ...FAIL_FAST, ...options }), new URL(url).host, log);
+  const options = { enableOfflineQueue: false, retryStrategy: (): number => RETRY_MS };
+  return logOutages(new CorkedRedis(url, { ...FAIL_FAST, ...options }), new URL(url).host, log);
 }
 
 /** Every node of the cluster is reached with the first URL's credentials and scheme. */

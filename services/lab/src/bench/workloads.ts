@@ -34,7 +34,9 @@ export async function staleShare(urls: string[], requests: number[]): Promise<nu
   async function client(api: ApiClient): Promise<void> {
     for (const id of queue) {
       const began = performance.now();
-      const reply = await (id > 0 ? api.send('GET', `/products/${id}`) : api.send('PATCH', `/products/${-id}`, { priceCents: 999 }));
+      const reply = await (id > 0
+        ? api.send('GET', `/products/${id}`)
+        : api.send('PATCH', `/products/${-id}`, { priceCents: 999 }));
       if (reply.status !== 200) continue; // An error is not old data. The timed rounds count those.
       const { version } = reply.json<{ version: number }>();
       if (id > 0) witness.read(id, version, began);
