@@ -222,6 +222,8 @@ test('the number of metric series does not grow with ids, words or paths', async
 
 test('health and OpenAPI', async () => {
   for (const path of ['/healthz', '/readyz', '/docs']) assert.equal((await a.send('GET', path)).status, 200);
+  const put = await a.send('PUT', '/products/1');
+  assert.deepEqual([put.status, put.headers.allow], [405, 'GET, HEAD, DELETE, PATCH']);
   const { paths } = await a.call('GET', '/docs/json');
   assert.deepEqual(Object.keys(paths['/products/{id}']).sort(), ['delete', 'get', 'head', 'patch']);
 });

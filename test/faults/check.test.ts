@@ -9,6 +9,12 @@ import { metric, times } from '../support/servers.ts';
 async function checkUnderFaults(cli, notRun: RegExp) {
   const result = await cli.json('check', '--faults');
   assert.deepEqual(result, { ...result, ok: true, staleReads: 0, tornPages: 0, lostWrites: 0, oversold: 0 });
+  const gateway = new ApiClient((await cli.json('status')).gateway);
+  await until(
+    'no product to be left',
+    async () => (await gateway.call('GET', '/search?q=check+item')).items.length === 0,
+    5000,
+  );
   assert.deepEqual(result.faults, [...Object.keys(FAULT_LABELS).filter((name) => !notRun.test(name)), 'sql-edits']);
   for (const [name, { failed, requests }] of Object.entries(result.availability)) {
     if (!/^(instance|primary)/.test(name))

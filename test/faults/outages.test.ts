@@ -75,7 +75,7 @@ test('a drained pool answers 503, keeps its lease and leaks nothing', async () =
   for (let round = 0; round < 5; round++) {
     await locker.query('BEGIN; LOCK TABLE stock');
     const statuses = await times(50, (n) =>
-      fetch(`${api.url}/products/${100 + n}`, { signal: AbortSignal.timeout(n % 2 ? 100 : 5000) }).then(
+      fetch(`${api.url}/products/${100 + 50 * round + n}`, { signal: AbortSignal.timeout(n % 2 ? 100 : 5000) }).then(
         (response) => `${response.status} ${response.headers.get('retry-after')}`,
         () => 'hung up',
       ),
@@ -103,6 +103,15 @@ test('a primary slower than the lease still lets hits through', async () => {
   for (let n = 0; n < 8; n++)
     assert.equal(sourceOf(await sleep(100).then(() => api.send('GET', '/products/5'))), 'redis');
   database.restore();
+});
+
+test('a poll on a connection that has gone silent is given up, and the lease returns', async () => {
+  const database = await servers.proxy(env.DATABASE_URL);
+  const api = await servers.api({ DATABASE_URL: database.url });
+  const leased = () => api.service.parts.freshness.leased;
+  assert.equal(database.breakConnections('shelflife-poller', 'half-open'), 1);
+  await until('the lease to lapse', () => !leased());
+  await until('the lease to return', leased, 6000);
 });
 
 test('both databases crash in the middle of a write, and service returns unaided', async () => {

@@ -26,7 +26,7 @@ async function sql(text, url = status.primary) {
 /** Everything but the auditor's product, which comes and goes with the console. */
 const userData = () =>
   sql(`SELECT md5(string_agg(p::text || s::text, '' ORDER BY id)), (SELECT count(*) FROM purchases) AS sales
-       FROM products p JOIN stock s ON product_id = id WHERE id NOT IN (SELECT id FROM lab.products WHERE owner = 'auditor')`);
+       FROM products p JOIN stock s ON product_id = id WHERE name NOT LIKE 'Auditor%'`);
 
 test('status gives URLs that work, and the stores refuse a client with no password', async () => {
   const { api, redis, replica } = await cli.json('status');

@@ -26,7 +26,7 @@ export async function openConnections(config: Addresses, log: Logger): Promise<C
     url: DATABASE_URL,
     poolSize: 1,
     waitMs: 1000,
-    statementMs: 10_000,
+    statementMs: 30_000,
     log,
   });
   const replica = REPLICA_URL

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { ProductFields } from '../../api/src/catalog/change.ts';
@@ -13,7 +14,7 @@ import type { Topology } from './topology.ts';
 const LAB_SCHEMA = [
   'CREATE SCHEMA IF NOT EXISTS lab',
   'CREATE EXTENSION IF NOT EXISTS pg_stat_statements SCHEMA lab',
-  'CREATE TABLE IF NOT EXISTS lab.products (id integer PRIMARY KEY, owner text NOT NULL)',
+  'CREATE TABLE IF NOT EXISTS lab.products (claim uuid PRIMARY KEY, owner text NOT NULL, name text NOT NULL, above integer NOT NULL, id integer)',
   'CREATE TABLE IF NOT EXISTS lab.memory (name text PRIMARY KEY, value jsonb NOT NULL)',
 ];
 
@@ -91,19 +92,26 @@ export class Stack {
     return row.size;
   }
 
-  /** A product of the lab's own. It is on record, so that it is removed even after a crash. */
+  /**
+   * A product of the lab's own. Its name goes on record first, so that it is removed even if the answer with its id
+   * never comes. A user's product is safe unless it has that very name and was created in that very gap.
+   */
   async createProduct(owner: string, fields: ProductFields, through = this.gateway): Promise<number> {
+    const claim = randomUUID();
+    const text = 'INSERT INTO lab.products SELECT $1, $2, $3, coalesce(max(id), 0) FROM products';
+    await this.primary.query({ text, values: [claim, owner, fields.name] });
     const { id } = await through.call<{ id: number }>('POST', '/products', fields);
-    await this.primary.query({ text: 'INSERT INTO lab.products VALUES ($1, $2)', values: [id, owner] });
+    await this.primary.query({ text: 'UPDATE lab.products SET id = $2 WHERE claim = $1', values: [claim, id] });
     return id;
   }
 
   /** Removes the lab's products, and their sales: those of one owner, or all. */
   async removeProducts(owner?: string): Promise<void> {
     await this.primary.query({
-      text: `WITH own AS (DELETE FROM lab.products WHERE owner = coalesce($1, owner) RETURNING id),
-                  sales AS (DELETE FROM purchases WHERE product_id IN (SELECT id FROM own))
-             DELETE FROM products WHERE id IN (SELECT id FROM own)`,
+      text: `WITH claims AS (DELETE FROM lab.products WHERE owner = coalesce($1, owner) RETURNING *),
+                  own AS (SELECT coalesce(id, (SELECT min(id) FROM products p WHERE p.id > above AND p.name = claims.name)) AS id FROM claims),
+                  sales AS (DELETE FROM purchases WHERE product_id = ANY (ARRAY(SELECT id FROM own)))
+             DELETE FROM products WHERE id = ANY (ARRAY(SELECT id FROM own))`,
       values: [owner],
     });
   }

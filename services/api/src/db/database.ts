@@ -2,7 +2,8 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { Unavailable } from '../unavailable.ts';
 
-export type Statement = pg.QueryConfig;
+/** `query_timeout` gives up on this statement sooner than the pool would. */
+export type Statement = pg.QueryConfig & { query_timeout?: number };
 
 export interface DatabaseOptions {
   url: string;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Database } from '../db/database.ts';
 import type { Changes, Floors } from './floors.ts';
-import type { Registry } from './registry.ts';
+import { HUNG_MS, type Registry } from './registry.ts';
 
 export const LEASE_MS = 500;
 const POLL_MS = 100;
@@ -75,7 +75,7 @@ export class Lease {
       const pause = sleep(POLL_MS);
       try {
         await this.#registry.keepUp();
-        await this.#poll();
+        await this.#poll(failing);
         if (failing) this.#log.info('polling the primary again');
         failing = false;
       } catch (err) {
@@ -86,12 +86,14 @@ export class Lease {
     }
   }
 
-  async #poll(): Promise<void> {
+  async #poll(isRetry: boolean): Promise<void> {
     const sentAt = performance.now();
     const { poll } = await this.#database.one<{ poll: Poll }>({
       name: 'poll',
       text: 'SELECT poll_pages($1) AS poll',
       values: [this.#snapshot],
+      // The first poll loads every floor, and one that timed out may have had as many to bring.
+      query_timeout: isRetry || this.#snapshot === null ? undefined : HUNG_MS,
     });
     this.#registry.observe(poll.readers);
 

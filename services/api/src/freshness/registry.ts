@@ -3,6 +3,8 @@ import type { Database } from '../db/database.ts';
 
 const HEARTBEAT_MS = 1000;
 const EXPIRY_MS = 3000;
+/** A connection that takes longer than this over routine work is taken for dead, and replaced. */
+export const HUNG_MS = 2000;
 
 /**
  * This instance's row in `page_readers`, and its view of the others. The register is in Postgres because one in Redis
@@ -57,14 +59,23 @@ export class Registry {
   }
 
   async leave(): Promise<void> {
-    await this.#database.query({ text: 'DELETE FROM page_readers WHERE name = $1', values: [this.name] });
+    await this.#database.query({
+      text: 'DELETE FROM page_readers WHERE name = $1',
+      values: [this.name],
+      query_timeout: HUNG_MS,
+    });
   }
 
   /** Never inserts: if the row is gone, the poll that follows finds that out. */
   async #beat(): Promise<void> {
     const silent = [...this.#peers].filter(([, { seenAt }]) => performance.now() - seenAt >= EXPIRY_MS);
     await this.#database.pipeline([
-      { name: 'beat', text: 'UPDATE page_readers SET beat = beat + 1 WHERE name = $1', values: [this.name] },
+      {
+        name: 'beat',
+        text: 'UPDATE page_readers SET beat = beat + 1 WHERE name = $1',
+        values: [this.name],
+        query_timeout: HUNG_MS,
+      },
       ...silent.map(([name, { beat }]) => ({
         text: 'DELETE FROM page_readers WHERE name = $1 AND beat = $2',
         values: [name, beat],

@@ -26,8 +26,11 @@ const QUIET_MS = 1000;
 export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem = (_status: number): void => {}): void {
   let quietUntil = 0;
 
-  app.setNotFoundHandler((request) => {
-    throw new Problem(404, `There is no ${request.method} route at this path.`);
+  app.setNotFoundHandler(({ url, method }, reply) => {
+    const allowed = app.supportedMethods.filter((other) => app.findRoute({ method: other, url }));
+    if (allowed.length === 0 || allowed.includes(method)) throw new Problem(404, 'There is nothing at this path.');
+    reply.header('allow', allowed.join(', '));
+    throw new Problem(405, `This path takes ${allowed.join(', ')}.`);
   });
   app.setErrorHandler((err: FastifyError, request, reply) => {
     const status = err instanceof Unavailable ? 503 : (err.statusCode ?? 500);

@@ -47,6 +47,12 @@ export function createServer(log: Logger, onProblem?: (status: number) => void):
     done(body.length === 0 ? null : new Problem(415, 'Send JSON, with the header Content-Type: application/json.')),
   );
 
+  // Closing ends only the connections that are idle at that moment. The rest become idle when their requests finish.
+  app.addHook('preClose', async () => {
+    const sweep = setInterval(() => app.server.closeIdleConnections(), 50).unref();
+    app.server.once('close', () => clearInterval(sweep));
+  });
+
   answerWithProblems(app, log, onProblem);
   if (log.isLevelEnabled('debug')) {
     app.addHook('onResponse', async ({ id, method, url }, { statusCode, elapsedTime }) =>

@@ -12,7 +12,13 @@ export class Bus {
   constructor(publisher: RedisClient, subscriber: RedisClient) {
     this.#publisher = publisher;
     this.#subscriber = subscriber;
-    subscriber.on('message', (channel: string, message: string) => this.#listeners.get(channel)?.(message));
+    subscriber.on('message', (channel: string, message: string) => {
+      try {
+        this.#listeners.get(channel)?.(message);
+      } catch {
+        // Anyone can publish. A message that makes no sense counts as lost.
+      }
+    });
     subscriber.on('ready', () => this.#subscribe());
     // Subscribing again is harmless, and its reply is due: a half-open socket times out and is replaced.
     this.#check = setInterval(() => this.#subscribe(), CHECK_MS);

@@ -58,6 +58,12 @@ export async function up(env: NodeJS.ProcessEnv, say: (line: string) => void, si
     const stack = new Stack({ topology: topology(), settings, k6, processes, log });
     lab = await startLab(stack, { host: settings.BIND_ADDRESS, port: settings.CONSOLE_PORT });
     signal.throwIfAborted();
+    const generated = await stack.catalogSize().catch(() => 0);
+    if (env.CATALOG_SIZE && generated !== settings.CATALOG_SIZE) {
+      say(
+        `CATALOG_SIZE applies to a new database, and this one was made with ${generated}. "shelflife down --wipe" starts afresh.`,
+      );
+    }
     ready = () => ({ topology: topology(), k6, adminToken: settings.ADMIN_TOKEN });
     site.onChange();
     return { topology: topology(), demo: settings.DEMO, stop };

@@ -1,0 +1,38 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      matrix:
+        node: [20, 24]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run
+
+  compose:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: docker compose up --build --wait
+      - name: Every dashboard is provisioned, and every panel has data while the demo plays
+        run: node .github/check-grafana.js
+      - run: docker compose exec -T lab shelflife check --faults
+      - run: docker compose run --rm k6 run /loadtest/template.ts
+      - run: docker compose exec -T lab shelflife example --quick
+      - if: failure()
+        run: docker compose logs --tail 100

@@ -1,0 +1,80 @@
+// `npm run timings`: how long everything but the cache benchmark takes, on a scratch stack.
+// Set CATALOG_SIZE or API_INSTANCES to see how the figures grow.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { pino } from 'pino';
+import { cpuSeconds } from '../../services/lab/src/example/meter.ts';
+import { replicaCaughtUp } from '../../services/lab/src/faults/replica.ts';
+import { freePort } from '../../services/lab/src/launcher/ports.ts';
+import { inPackage } from '../../services/lab/src/paths.ts';
+import { count, percent } from '../../services/lab/src/report.ts';
+import { readLabSettings } from '../../services/lab/src/settings.ts';
+import { Stack } from '../../services/lab/src/stack.ts';
+import type { Topology } from '../../services/lab/src/topology.ts';
+import { until } from '../../services/lab/src/until.ts';
+import { timeRequests } from './requests.ts';
+import { inParallel, once, show } from './stopwatch.ts';
+
+const IDLE_SECONDS = 10;
+/** More than the memory tier holds. */
+const PAGES_READ = 60_000;
+
+const home = mkdtempSync(join(tmpdir(), 'shelflife-timings-'));
+const ports = ['API_PORT', 'CONSOLE_PORT', 'PROMETHEUS_PORT'].map(async (name) => [name, String(await freePort())]);
+const env = {
+  ...process.env,
+  ...Object.fromEntries(await Promise.all(ports)),
+  SHELFLIFE_HOME: home,
+  STAGE: 'tuned',
+  DEMO: 'off',
+};
+const shelflife = async (...args: string[]): Promise<string> =>
+  (await execa(inPackage('bin/shelflife.js'), args, { env })).stdout;
+const status = async (): Promise<Topology> => JSON.parse(await shelflife('status', '--json'));
+
+try {
+  await once('first start', () => shelflife('up', '--detach'));
+  await shelflife('down');
+  await once('second start', () => shelflife('up', '--detach'));
+  for (const command of ['--help', 'status', 'stage', 'set', 'stop', 'predict', 'lesson'])
+    await once(`shelflife ${command}`, () => shelflife(command));
+
+  const stack = new Stack({
+    topology: await status(),
+    settings: readLabSettings(env),
+    k6: '',
+    log: pino({ enabled: false }),
+  });
+  await replicaCaughtUp(stack);
+  await sleep(3000);
+  const before = Number(await cpuSeconds(stack.primary));
+  await sleep(IDLE_SECONDS * 1000);
+  show('idle primary, of one core', percent((Number(await cpuSeconds(stack.primary)) - before) / IDLE_SECONDS));
+
+  await timeRequests(stack);
+
+  const api = stack.instance(0);
+  const pid = stack.topology.api[0]?.pid as number;
+  const pages = Math.min(PAGES_READ, stack.settings.CATALOG_SIZE);
+  await inParallel(16, pages, (n) => api.send('GET', `/products/${n + 1}`, undefined, { 'accept-encoding': 'gzip' }));
+  show(
+    `peak memory of an instance, after ${count(pages)} pages`,
+    `${count(Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024)} MB`,
+  );
+
+  process.kill(pid, 'SIGKILL');
+  await until(
+    'a new instance',
+    () => ![pid, null].includes(JSON.parse(readFileSync(join(home, 'run.json'), 'utf8')).ready.topology.api[0].pid),
+  );
+  await once('an instance, from its start until it is ready', () =>
+    until('the instance', () => api.call('GET', '/readyz')),
+  );
+  await stack.close();
+} finally {
+  await shelflife('down');
+  rmSync(home, { recursive: true });
+}
