@@ -103,6 +103,3 @@ BEGIN
     EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s, ENABLE TRIGGER USER', item.owner, item.name, item.definition);
   END LOOP;
 END $$;
-
-ANALYZE brands, categories, products, variants, images, stock, reviews, review_counts, related_products,
-  product_search, page_versions;

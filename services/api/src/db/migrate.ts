@@ -33,8 +33,10 @@ export async function migrate(
     await new Postgrator({ driver: 'pg', migrationPattern, newline: 'LF', execQuery }).migrate();
     const seeded = await seed?.(client);
     await client.query('COMMIT');
-    // Otherwise autovacuum would do this during the first measurements.
-    if (seeded) await client.query('VACUUM');
+    if (!seeded) return;
+    // Otherwise autovacuum would do this during the first measurements, or again once it heard of the new rows.
+    await client.query('SELECT pg_stat_force_next_flush()');
+    await client.query('VACUUM (ANALYZE)');
   } finally {
     await client.end();
   }

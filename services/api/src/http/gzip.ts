@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import Negotiator from 'negotiator';
 
-const MAX_BYTES = 24 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** Clients send the same few headers again and again. */
 const preferences = new LRUCache<string, boolean>({
@@ -26,7 +26,7 @@ export function pageCompressor(): (id: number, body: Buffer) => Buffer {
     const known = recent.get(id);
     if (known?.plain.equals(body)) return known.packed;
     // Both go in one block of their own size: as slices they would keep far larger blocks alive.
-    const packed = gzipSync(body);
+    const packed = gzipSync(body, { chunkSize: 2048 });
     const block = Buffer.allocUnsafeSlow(body.length + packed.length)
       .fill(body, 0, body.length)
       .fill(packed, body.length);
