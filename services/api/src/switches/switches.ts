@@ -1,6 +1,6 @@
-import { type Static, Type } from 'typebox';
+import { type Static, type TEnum, Type } from 'typebox';
 
-const onOff = (description: string) => Type.Enum(['on', 'off'], { description });
+const onOff = (description: string): TEnum<['on', 'off']> => Type.Enum(['on', 'off'], { description });
 
 export const STAGE_NAMES = ['baseline', 'cached', 'tuned'] as const;
 export type Stage = (typeof STAGE_NAMES)[number];

@@ -75,7 +75,7 @@ export const lock: Lesson = async ({ stack, connections, run }) => {
         table(
           ['lock', 'commands, as Redis counted them', 'round trips', 'cycles/s'],
           named.map(([name, f]) => [name, listed(f.commands), String(f.roundTrips), count(f.aloneCyclesPerSecond)]),
-          'One client takes and releases',
+          'One client takes and releases (the queued lock does not wait for its release to be answered)',
         ),
         table(
           ['lock', 'cycles/s', 'median wait', 'two holders at once'],

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type Static, type TObject, Type } from 'typebox';
+import { type Static, type TInteger, type TObject, type TOptional, Type } from 'typebox';
 import { STAGE_NAMES } from '../../../api/src/switches/switches.ts';
 import { check } from '../check/check.ts';
 import { demo } from '../example/demo.ts';
@@ -23,7 +23,8 @@ function kind<Options extends TObject>(
   return { options: { ...options, additionalProperties: false } as TObject, create };
 }
 
-const whole = (minimum: number, maximum: number) => Type.Optional(Type.Integer({ minimum, maximum }));
+const whole = (minimum: number, maximum: number): TOptional<TInteger> =>
+  Type.Optional(Type.Integer({ minimum, maximum }));
 const flag = Type.Optional(Type.Boolean());
 
 /** Everything that the lab can be asked to run, with the options that each takes. */
@@ -44,7 +45,7 @@ export const JOBS = {
     }),
   ),
 
-  check: kind(Type.Object({ faults: flag, seconds: whole(1, 900), seed: whole(0, 2 ** 31) }), (stack, options) => ({
+  check: kind(Type.Object({ faults: flag, seconds: whole(1, 600), seed: whole(0, 2 ** 31) }), (stack, options) => ({
     name: 'check',
     needsQuiet: true,
     work: (run) => check(stack, run, options),
