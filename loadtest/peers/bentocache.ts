@@ -1,13 +1,22 @@
 import { BentoCache, bentostore } from 'bentocache';
-import { memoryDriver } from 'bentocache/drivers/memory';
+import { MemoryDriver, memoryDriver } from 'bentocache/drivers/memory';
 import { redisBusDriver, redisDriver } from 'bentocache/drivers/redis';
 import type { Library, Peer, Setup } from './peer.ts';
+
+/** With `serialize: false`, bentocache 1.6.1 copies an entry from Redis into memory as text, and then throws on reading it. */
+class UnserialisedMemory extends MemoryDriver {
+  override set(key: string, entry: string, ttl?: number): boolean {
+    return super.set(key, typeof entry === 'string' ? JSON.parse(entry) : entry, ttl);
+  }
+}
 
 function create<Value>({ redisUrl, prefix, ttlSeconds, capacity, load }: Setup<Value>, tuned: boolean): Peer {
   const { hostname, port, password } = new URL(redisUrl);
   const connection = { host: hostname, port: Number(port), password, enableAutoPipelining: tuned };
+  const memory = memoryDriver({ maxItems: capacity, serialize: !tuned });
+  if (tuned) memory.factory = (config) => new UnserialisedMemory(config);
   const store = bentostore()
-    .useL1Layer(memoryDriver({ maxItems: capacity, serialize: !tuned }))
+    .useL1Layer(memory)
     .useL2Layer(redisDriver({ connection }))
     .useBus(redisBusDriver({ connection }));
   const bento = new BentoCache({ default: prefix, prefix, ttl: ttlSeconds * 1000, stores: { [prefix]: store } });

@@ -92,7 +92,9 @@ async function contest(
     while (all.length < wanted) all.push(await arena.start(name, all.length + 1));
     for (const { url } of all)
       await until(name, () => new ApiClient(url).send('GET', '/readyz').then(({ status }) => status === 200));
-    await work(all[0] as Instance, all);
+    await work(all[0] as Instance, all).catch((error: Error) => {
+      throw new Failure(`${name} could not be measured: ${error.message}`);
+    });
     for (const child of all.flatMap(({ children }) => children)) child.signal('SIGSTOP');
   }
 
