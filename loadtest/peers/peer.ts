@@ -9,9 +9,11 @@ export interface Setup<Value> {
   load(id: number): Promise<Value>;
 }
 
+/** An object is serialised by Fastify; a string or a Buffer is sent as it is. */
+export type Page = object | string | Buffer;
+
 export interface Peer {
-  /** An object is serialised by Fastify; a string or a Buffer is sent as it is. */
-  read(id: number): unknown;
+  read(id: number): Page | Promise<Page>;
   invalidate(id: number): unknown;
 }
 

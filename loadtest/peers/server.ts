@@ -1,11 +1,13 @@
 // One contender, named by the first argument, behind the service's own Fastify, page loader, write routes, SQL and lock.
 // Only the cache differs. It takes the service's settings.
+import type { FastifyReply } from 'fastify';
 import { pino } from 'pino';
 import type { Change } from '../../services/api/src/catalog/change.ts';
 import { committer, type Result } from '../../services/api/src/catalog/commit.ts';
 import { loadInOneQuery } from '../../services/api/src/catalog/page.ts';
 import { readConfig } from '../../services/api/src/config.ts';
 import { openConnections } from '../../services/api/src/connections.ts';
+import { burstSender } from '../../services/api/src/http/burst.ts';
 import { createServer } from '../../services/api/src/http/server.ts';
 import { writeRoutes } from '../../services/api/src/http/write-routes.ts';
 import { RedisLock } from '../../services/api/src/lock/lock.ts';
@@ -13,7 +15,7 @@ import { asyncCacheDedupe } from './async-cache-dedupe.ts';
 import { bentocache } from './bentocache.ts';
 import { cacheManager } from './cache-manager.ts';
 import { ioredis } from './ioredis.ts';
-import type { Library, Peer } from './peer.ts';
+import type { Library, Page, Peer } from './peer.ts';
 
 const LIBRARIES: Record<string, Library> = {
   ioredis,
@@ -56,10 +58,20 @@ async function write(change: Change): Promise<Result> {
   return result;
 }
 
+const end = burstSender();
+
+/** Finished text leaves as the service's own pages do: straight to the socket, in bursts. */
+function send(reply: FastifyReply, page: Page): void {
+  if (typeof page !== 'string' && !Buffer.isBuffer(page)) return void reply.send(page);
+  const headers = ['content-type', 'application/json; charset=utf-8', 'content-length', `${Buffer.byteLength(page)}`];
+  end(reply.hijack().raw.writeHead(200, headers), page);
+}
+
 const app = createServer(log);
-app.get<{ Params: { id: string } }>('/products/:id', (request, reply) => {
-  reply.type('application/json; charset=utf-8');
-  return peer.read(Number(request.params.id));
+app.get<{ Params: { id: string } }>('/products/:id', (request, reply): undefined | Promise<void> => {
+  const page = peer.read(Number(request.params.id));
+  if (page instanceof Promise) return page.then((late) => send(reply, late));
+  send(reply, page);
 });
 writeRoutes(app, { catalog: { write } }, { onRequest() {}, onWrite() {} });
 for (const path of ['/healthz', '/readyz']) app.get(path, () => 'ready');

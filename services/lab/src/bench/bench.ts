@@ -10,14 +10,11 @@ import { findTools } from '../launcher/tools.ts';
 import type { Report } from '../report.ts';
 import { until } from '../until.ts';
 import { type Arena, CONTENDERS, type Instance, installPeers, openArena } from './arena.ts';
-import { type Figure, report, type Samples } from './results.ts';
+import { type Figure, report, type Samples, type Settings } from './results.ts';
 import { requestsOf, staleShare, WORKLOADS, type WorkloadName } from './workloads.ts';
 import { Wrk } from './wrk.ts';
 
-export interface BenchOptions {
-  rounds: number;
-  seconds: number;
-  instances: number;
+export interface BenchOptions extends Settings {
   workloads?: string[];
   contenders?: string[];
 }

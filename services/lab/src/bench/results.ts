@@ -11,6 +11,12 @@ export type Samples = Record<string, Record<string, Partial<Record<Figure, numbe
 
 type Summary = Record<Figure, number> & { spread: Record<Figure, [min: number, max: number]> };
 
+export interface Settings {
+  rounds: number;
+  seconds: number;
+  instances: number;
+}
+
 interface Target {
   workload: string;
   what: string;
@@ -59,15 +65,16 @@ function targetsFor(workload: string, results: Record<string, Summary>): Target[
 }
 
 /** A missed speed target is reported. Only a stale read or an error from Shelflife fails the run. */
-export function report(samples: Samples, options: { rounds: number; seconds: number; instances: number }): Report {
+export function report(samples: Samples, { rounds, seconds, instances }: Settings): Report {
   const summaries = Object.entries(samples).map(([workload, contenders]) => {
-    const results = Object.fromEntries(Object.entries(contenders).map(([name, rounds]) => [name, summarise(rounds)]));
+    const results = Object.fromEntries(Object.entries(contenders).map(([name, values]) => [name, summarise(values)]));
     return [workload as WorkloadName, results] as const;
   });
   const targets = summaries.flatMap(([workload, results]) => targetsFor(workload, results));
   const ok = summaries.every(
     ([, { shelflife }]) => !shelflife || shelflife.spread.staleShare[1] + shelflife.spread.errors[1] === 0,
   );
+  const verdict = ok ? 'Shelflife gave no stale read and no error.' : 'FAIL: Shelflife gave a stale read or an error.';
   const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
 
   const tables = summaries.map(([workload, results]) => {
@@ -87,7 +94,7 @@ export function report(samples: Samples, options: { rounds: number; seconds: num
         ];
       });
     const { products, writeShare } = WORKLOADS[workload];
-    const title = `${workload}: Zipf over ${count(products)} products, ${percent(writeShare, 0)} writes. Median (lowest–highest) of ${options.rounds} rounds`;
+    const title = `${workload}: Zipf over ${count(products)} products, ${percent(writeShare, 0)} writes. Median (lowest–highest) of ${rounds} rounds`;
     return table(
       ['contender', 'requests/s', 'p99, ms', 'Postgres CPU, µs a request', 'memory, MB', 'stale reads', 'errors'],
       rows,
@@ -97,7 +104,7 @@ export function report(samples: Samples, options: { rounds: number; seconds: num
 
   return {
     ok,
-    data: { workloads: Object.fromEntries(summaries), targets, machine, ...options },
+    data: { workloads: Object.fromEntries(summaries), targets, machine, rounds, seconds, instances },
     blocks: [
       ...tables,
       table(
@@ -105,10 +112,7 @@ export function report(samples: Samples, options: { rounds: number; seconds: num
         targets.map((t) => [t.workload, t.what, t.target, `${t.ratio.toFixed(2)}x`, t.met ? 'met' : 'MISSED']),
         machine,
       ),
-      text(
-        ok ? 'Shelflife gave no stale read and no error.' : 'FAIL: Shelflife gave a stale read or an error.',
-        toneOf(ok),
-      ),
+      ...(summaries.some(([, results]) => results.shelflife) ? [text(verdict, toneOf(ok))] : []),
     ],
   };
 }
