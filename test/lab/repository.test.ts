@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -29,4 +29,16 @@ test('a checkout with core.autocrlf keeps LF in its scripts', async (t) => {
   await git`git -c core.autocrlf=true checkout-index --all --prefix=windows/`;
   for (const file of ['infra/postgres/start.sh', 'bin/shelflife.js'])
     assert.doesNotMatch(readFileSync(join(folder, 'windows', file), 'utf8'), /\r/);
+});
+
+test('every link in the manual leads to a file, and to a heading that it has', () => {
+  const anchors = (file) =>
+    [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
+  const pages = [inPackage('README.md'), ...readdirSync(inPackage('docs')).map((name) => inPackage('docs', name))];
+  for (const page of pages.filter((name) => name.endsWith('.md'))) {
+    for (const [link, path, anchor] of readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path ? join(page, '..', path) : page;
+      assert.ok(existsSync(target) && (!anchor || anchors(target).includes(anchor)), `${page}: ${link}`);
+    }
+  }
 });
