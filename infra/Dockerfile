@@ -15,7 +15,8 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist/services/api dist/services/api
 USER node
-CMD ["node", "dist/services/api/src/main.js"]
+# Without these flags, V8 lets garbage add half again to an instance's memory.
+CMD ["node", "--max-semi-space-size=16", "--heap-growing-percent=30", "dist/services/api/src/main.js"]
 
 FROM node:24.19.0-bookworm-slim AS lab
 WORKDIR /app

@@ -23,7 +23,7 @@ export async function timeRequests(stack: Stack): Promise<void> {
   await replicaCaughtUp(stack);
   await repeatedly('search, a word in one product', 200, () => search('q=okapi'));
   await repeatedly('search, two words in 0.4% of names', 200, () => search('q=merino+sweater'));
-  await repeatedly('search, a word in 6% of names', 100, () => search('q=shoes'));
+  await repeatedly('search, a word in 4% of names', 100, () => search('q=shoes'));
   await repeatedly('search, a word in a quarter of descriptions', 200, () => search('q=repaired'));
   let cursor = '1-0-0';
   for (let page = 0; page < 100; page++) cursor = (await search(`q=repaired&limit=100&cursor=${cursor}`)).next;

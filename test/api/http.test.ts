@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { Value } from 'typebox/value';
+import { pageCompressor } from '../../services/api/src/http/gzip.ts';
 import { Page } from '../../services/api/src/http/schemas.ts';
 import { sourceOf } from '../../services/lab/src/api-client.ts';
 import { create, startServers, times } from '../support/servers.ts';
@@ -151,6 +152,16 @@ test('gzip has a tag of its own, which a write accepts, and follows the version'
       assert.deepEqual(gunzipSync(reply.rawPayload), plain.rawPayload);
       assert.notEqual(reply.headers.etag, plain.headers.etag);
     }
+  }
+});
+
+test('a copy is compressed once, and a newer load of the same version again', () => {
+  const compress = pageCompressor();
+  const copy = { epoch: 'e', version: 1, loadedAt: 1, body: Buffer.from('old') };
+  assert.equal(compress(1, copy), compress(1, { ...copy }));
+  for (const change of [{ loadedAt: 2 }, { version: 2 }, { epoch: 'f' }]) {
+    compress(1, copy);
+    assert.equal(String(gunzipSync(compress(1, { ...copy, ...change, body: Buffer.from('new') }))), 'new');
   }
 });
 

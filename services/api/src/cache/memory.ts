@@ -15,6 +15,13 @@ export const noMemory: Memory = { get: () => undefined, put: () => {}, drop: () 
 /** What an entry costs beyond its body: the objects around it and its place in the LRU. */
 export const ENTRY_OVERHEAD_BYTES = 400;
 
+/** A small Buffer is usually a slice of a larger one, which it would keep alive beyond the byte limit. */
+export function unpooled(bytes: Buffer): Buffer {
+  const own = Buffer.allocUnsafeSlow(bytes.length);
+  bytes.copy(own);
+  return own;
+}
+
 export class LruMemory implements Memory {
   readonly #copies: LRUCache<number, Copy>;
   readonly #ttlMs: number;
@@ -43,10 +50,12 @@ export class LruMemory implements Memory {
 
   put(id: number, copy: Copy): void {
     if (remainingMs(copy, this.#ttlMs) <= 0) return;
-    // A small Buffer is usually a slice of a larger one, which it would keep alive beyond the byte limit.
-    const body = Buffer.allocUnsafeSlow(copy.body.length);
-    copy.body.copy(body);
-    this.#copies.set(id, { epoch: copy.epoch, version: copy.version, loadedAt: copy.loadedAt, body });
+    this.#copies.set(id, {
+      epoch: copy.epoch,
+      version: copy.version,
+      loadedAt: copy.loadedAt,
+      body: unpooled(copy.body),
+    });
   }
 
   drop(id: number): void {

@@ -1,8 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import Negotiator from 'negotiator';
+import type { Copy } from '../cache/copy.ts';
+import { ENTRY_OVERHEAD_BYTES, unpooled } from '../cache/memory.ts';
 
-const MAX_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 8 * 2 ** 20;
 
 /** Clients send the same few headers again and again. */
 const preferences = new LRUCache<string, boolean>({
@@ -15,22 +17,19 @@ export function wantsGzip(acceptEncoding: string | undefined): boolean {
   return acceptEncoding !== undefined && preferences.memo(acceptEncoding);
 }
 
-/** Compresses each version of a page once, whichever tier it comes from. */
-export function pageCompressor(): (id: number, body: Buffer) => Buffer {
-  const recent = new LRUCache<number, { plain: Buffer; packed: Buffer }>({
+/** Compresses each copy of a page once, whichever tier it comes from. */
+export function pageCompressor(): (id: number, copy: Copy) => Buffer {
+  const recent = new LRUCache<number, Copy>({
     maxSize: MAX_BYTES,
-    sizeCalculation: ({ plain }) => plain.buffer.byteLength + 400,
+    sizeCalculation: ({ body }) => body.length + ENTRY_OVERHEAD_BYTES,
   });
 
-  return (id, body) => {
+  return (id, { epoch, version, loadedAt, body }) => {
     const known = recent.get(id);
-    if (known?.plain.equals(body)) return known.packed;
-    // Both go in one block of their own size: as slices they would keep far larger blocks alive.
-    const packed = gzipSync(body, { chunkSize: 2048 });
-    const block = Buffer.allocUnsafeSlow(body.length + packed.length)
-      .fill(body, 0, body.length)
-      .fill(packed, body.length);
-    recent.set(id, { plain: block.subarray(0, body.length), packed: block.subarray(body.length) });
+    // A new load counts as a new copy even at the same version, so the TTL bounds these bytes too.
+    if (known?.loadedAt === loadedAt && known.version === version && known.epoch === epoch) return known.body;
+    const packed = unpooled(gzipSync(body, { chunkSize: 2048 }));
+    recent.set(id, { epoch, version, loadedAt, body: packed });
     return packed;
   };
 }

@@ -86,7 +86,7 @@ export function pageRoute(app: App, parts: Parts, metrics: Metrics): void {
       'cache-status', CACHE_STATUS[source],
       'server-timing', `${source};dur=${Math.round(ms * 100) / 100}, queries;desc=${queries}`,
     ];
-    const body = status === 304 ? undefined : gzip ? compress(id, copy.body) : copy.body;
+    const body = status === 304 ? undefined : gzip ? compress(id, copy) : copy.body;
     if (body) headers.push('content-type', 'application/json; charset=utf-8', 'content-length', String(body.length));
     if (body && gzip) headers.push('content-encoding', 'gzip');
     // The bytes are final, so they go straight to the socket. Node leaves the body out for HEAD.

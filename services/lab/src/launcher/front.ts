@@ -23,12 +23,15 @@ export function urlOf(host: string, port: number): string {
   return `http://${hostAndPort({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port)}`;
 }
 
+/** Without these, V8 lets garbage add half again to an instance's memory. The Dockerfile passes them too. */
+const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=30'];
+
 /** `node` holds the arguments of a Node program that takes the API's settings. */
 export async function addApi(
   site: Site,
   name: string,
   env: NodeJS.ProcessEnv,
-  node = [inPackage('dist/services/api/src/main.js')],
+  node = [...HEAP_FLAGS, inPackage('dist/services/api/src/main.js')],
 ): Promise<HttpServer> {
   const port = await freePort();
   const url = urlOf('127.0.0.1', port);
