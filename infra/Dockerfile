@@ -16,7 +16,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist/services/api dist/services/api
 USER node
 # Without these flags, V8 lets garbage add half again to an instance's memory.
-CMD ["node", "--max-semi-space-size=16", "--heap-growing-percent=30", "dist/services/api/src/main.js"]
+CMD ["node", "--max-semi-space-size=16", "--heap-growing-percent=60", "dist/services/api/src/main.js"]
 
 FROM node:24.19.0-bookworm-slim AS lab
 WORKDIR /app

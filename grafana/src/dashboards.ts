@@ -51,7 +51,7 @@ export const DASHBOARDS = {
     load(),
     hitRate(),
     whoAnswered(),
-    graph('Latency', 'Time in the API’s handlers, at the median and p99.', 's', [Q.latencyMedian, Q.latencyP99]),
+    graph('Latency', 'Time in the API’s handlers. Pages are sampled.', 's', [Q.latencyMedian, Q.latencyP99]),
     replicaLag(),
     problems(),
   ]),

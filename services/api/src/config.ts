@@ -7,7 +7,7 @@ export const TUNABLES = {
   TTL_SECONDS: is.whole(1, 86_400)({ default: 300 }),
   CACHE_NODES: is.whole(1, 64)({ default: 1 }),
   CATALOG_SIZE: is.whole(0, 5_000_000)({ default: 50_000 }),
-  MEMORY_CACHE_MB: is.whole(1, 65_536)({ default: 96 }),
+  MEMORY_CACHE_MB: is.whole(1, 65_536)({ default: 80 }),
   POOL_SIZE: is.whole(1, 1000)({ default: 10 }),
   LOG_LEVEL: is.oneOf(['debug', 'info', 'warn', 'error', 'silent'])({ default: 'info' }),
   ADMIN_TOKEN: is.token({ default: undefined }),

@@ -9,11 +9,14 @@ const ROUTES = ['page', 'search', 'write'] as const;
 const WRITE_OUTCOMES = ['done', 'replayed', 'not-found', 'sold-out', 'precondition-failed', 'key-reused'] as const;
 const SECONDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.6, 1, 2.5];
 
+/** An observation costs a twentieth of a hit, so the histogram takes one page in this many. Counts are exact. */
+const PAGES_PER_SAMPLE = 7;
+
 export type Route = (typeof ROUTES)[number];
 
 export class Metrics {
   readonly registry = new Registry();
-  readonly #duration = this.#histogram('request_seconds', 'Time in the handler.', 'route', ROUTES);
+  readonly #duration = this.#histogram('request_seconds', 'Time in the handler. Pages are sampled.', 'route', ROUTES);
   readonly #lockWait = this.#histogram('lock_wait_seconds', 'Wait for the write lock.', 'outcome', [
     'taken',
     'skipped',
@@ -31,26 +34,21 @@ export class Metrics {
     help: 'Commits, each of one or more writes.',
     registers: [this.registry],
   });
-  /** Plain numbers, read at scrape time, because this is the hottest path. */
-  readonly #reads: Record<Source, number> = { memory: 0, redis: 0, shared: 0, replica: 0, primary: 0 };
+  readonly #requests = this.#tally('requests_total', 'Requests answered.', ROUTES, (route) => ({ route }));
+  readonly #reads = this.#tally('page_reads_total', 'Page reads, by who answered.', SOURCES, (source) => ({
+    source,
+    result: isHit(source) ? 'hit' : 'miss',
+  }));
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
-    const reads = this.#reads;
-    new Counter({
-      name: 'shelflife_page_reads_total',
-      help: 'Page reads, by who answered.',
-      labelNames: ['source', 'result'],
-      registers: [this.registry],
-      collect() {
-        this.reset();
-        for (const source of SOURCES) this.inc({ source, result: isHit(source) ? 'hit' : 'miss' }, reads[source]);
-      },
-    });
   }
 
   readonly onRead = (source: Source): void => void this.#reads[source]++;
-  readonly onRequest = (route: Route, ms: number): void => this.#duration[route].observe(ms / 1000);
+  readonly onRequest = (route: Route, ms: number): void => {
+    const earlier = this.#requests[route]++;
+    if (route !== 'page' || earlier % PAGES_PER_SAMPLE === 0) this.#duration[route].observe(ms / 1000);
+  };
   readonly onLockWait = (outcome: LockOutcome, ms: number): void => this.#lockWait[outcome].observe(ms / 1000);
   readonly onBarrier = (outcome: BarrierOutcome, ms: number): void => this.#barrier[outcome].observe(ms / 1000);
   readonly onSearch = (source: 'replica' | 'primary'): void => this.#searches[source].inc();
@@ -72,6 +70,27 @@ export class Metrics {
         else for (const [key, value] of Object.entries(reading)) this.labels(key).set(value);
       },
     });
+  }
+
+  /** A counter for the hottest path: plain numbers, which are read at scrape time. */
+  #tally<Value extends string>(
+    name: string,
+    help: string,
+    values: readonly [Value, ...Value[]],
+    labelsOf: (value: Value) => Record<string, string>,
+  ): Record<Value, number> {
+    const counts = byValue(values, () => 0);
+    new Counter({
+      name: `shelflife_${name}`,
+      help,
+      labelNames: Object.keys(labelsOf(values[0])),
+      registers: [this.registry],
+      collect() {
+        this.reset();
+        for (const value of values) this.inc(labelsOf(value), counts[value]);
+      },
+    });
+    return counts;
   }
 
   #counter<Value extends string>(

@@ -49,8 +49,8 @@ export const QUERIES = {
   },
   ttl: one('TTL', `max(${current('shelflife_ttl_seconds')})`),
 
-  requests: by('route', 'shelflife_request_seconds_count'),
-  requestsByInstance: by('instance', 'shelflife_request_seconds_count'),
+  requests: by('route', 'shelflife_requests_total'),
+  requestsByInstance: by('instance', 'shelflife_requests_total'),
   whoAnswered: by('source', 'shelflife_page_reads_total'),
   searches: by('source', 'shelflife_searches_total'),
   latencyMedian: quantile(0.5, 'request', 'route'),

@@ -5,7 +5,7 @@ import type { Changes, Floors } from './floors.ts';
 import { HUNG_MS, type Registry } from './registry.ts';
 
 export const LEASE_MS = 500;
-const POLL_MS = 100;
+const POLL_MS = 200;
 
 interface Poll extends Changes {
   readers: Record<string, number>;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Database } from '../db/database.ts';
+import type { Database, Statement } from '../db/database.ts';
 import type { Switches } from './switches.ts';
 
 const FOLLOW_MS = 1000;
@@ -40,29 +40,29 @@ export class Switchboard {
   }
 
   async sync(): Promise<void> {
-    await this.#run(`SELECT ${ROW} FROM switches`);
+    await this.#run({ name: 'switches', text: `SELECT ${ROW} FROM switches` });
   }
 
   async set(changes: Partial<Switches>): Promise<void> {
-    await this.#run(
-      `UPDATE switches SET revision = revision + 1, overrides = overrides || $1,
+    await this.#run({
+      text: `UPDATE switches SET revision = revision + 1, overrides = overrides || $1,
          unsafe_until = CASE WHEN $1 ->> 'guard' = 'off' THEN now() + interval '${UNSAFE_SECONDS} s' ELSE unsafe_until END
        RETURNING ${ROW}`,
-      [changes],
-    );
+      values: [changes],
+    });
   }
 
   async reset(): Promise<void> {
-    await this.#run(`UPDATE switches SET revision = revision + 1, overrides = '{}' RETURNING ${ROW}`);
+    await this.#run({ text: `UPDATE switches SET revision = revision + 1, overrides = '{}' RETURNING ${ROW}` });
   }
 
   close(): void {
     clearInterval(this.#timer);
   }
 
-  async #run(text: string, values?: unknown[]): Promise<void> {
+  async #run(statement: Statement): Promise<void> {
     const sentAfter = this.#revision;
-    const row = await this.#database.one<Row>({ text, values });
+    const row = await this.#database.one<Row>(statement);
     // Replies can overtake each other. A lower revision with nothing in between is a restored database, and counts.
     if (this.#revision !== sentAfter && Number(row.revision) < this.#revision) return;
     this.#revision = Number(row.revision);

@@ -24,7 +24,7 @@ export function urlOf(host: string, port: number): string {
 }
 
 /** Without these, V8 lets garbage add half again to an instance's memory. The Dockerfile passes them too. */
-const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=30'];
+const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=60'];
 
 /** `node` holds the arguments of a Node program that takes the API's settings. */
 export async function addApi(
