@@ -122,8 +122,10 @@ test('under load every panel has data, k6 has few series, and stop ends the load
       Object.values(await queryRange(status.prometheus, { expr: strict, legend: '{{route}}{{outcome}}' }, 60)).flat();
     await until(strict, async () => (await points()).some(([, value]) => value !== null), 20_000);
   }
-  const { count } = await queryRange(status.prometheus, { expr: 'count(k6_http_reqs_total)', legend: 'count' }, 0);
-  assert.ok(count[0][1] < 15);
+  // An earlier run can satisfy the panels before this one has sent anything.
+  const seriesNow = async () =>
+    (await queryRange(status.prometheus, { expr: 'count(k6_http_reqs_total)', legend: 'count' }, 0)).count?.[0][1];
+  assert.ok((await until('this run’s series', seriesNow, 20_000)) < 15);
   assert.equal((await cli.json('stop')).stopped, 'load steady');
   assert.equal((await load).error, 'Stopped.');
 });
