@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Fault } from '../faults/fault.ts';
 import { FAULTS } from '../faults/faults.ts';
 import { count, type Report, table, text, toneOf } from '../report.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { until } from '../until.ts';
 import type { ProductHistory } from './history.ts';

@@ -4,8 +4,8 @@ import { json } from 'node:stream/consumers';
 import { Failure } from '../failure.ts';
 import { homeOf, isAlive, type RunRecord, readRecord } from '../launcher/home.ts';
 import type { Report } from '../report.ts';
+import type { Progress } from '../run/run.ts';
 import type { RunEvent } from '../server/control-routes.ts';
-import type { Progress } from '../server/runner.ts';
 import { progressPrinter } from './print.ts';
 
 export type Found = NonNullable<RunRecord['ready']>;

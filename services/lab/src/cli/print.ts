@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import Table from 'cli-table3';
 import { type Block, clock, type Report, type Tone } from '../report.ts';
-import type { Progress } from '../server/runner.ts';
+import type { Progress } from '../run/run.ts';
 
 const BAR_WIDTH = 36;
 const REMINDER_MS = 30_000;

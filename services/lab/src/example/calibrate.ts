@@ -1,7 +1,7 @@
 import { activeProducts, CLAIM } from '../../../../loadtest/lib/model.ts';
 import { Failure } from '../failure.ts';
 import { count, percent } from '../report.ts';
-import type { Offered, Run } from '../server/runner.ts';
+import type { Offered, Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { type Measured, measure } from './measure.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runK6 } from '../load/k6.ts';
 import { count, type Report, text } from '../report.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { Calibration } from './calibrate.ts';
 import { QUICK_TTL_SECONDS } from './example.ts';

@@ -1,7 +1,7 @@
 import { CLAIM } from '../../../../loadtest/lib/model.ts';
 import { STAGE_NAMES, STAGES, type Stage } from '../../../api/src/switches/switches.ts';
 import { count, percent, type Report, table, text, toneOf } from '../report.ts';
-import type { Offered, Run } from '../server/runner.ts';
+import type { Offered, Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { Calibration, cannotGenerate } from './calibrate.ts';
 import { type Measured, measure, type Window } from './measure.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runK6 } from '../load/k6.ts';
-import type { Offered, Run } from '../server/runner.ts';
+import type { Offered, Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { between, type Reading, takeReading } from './meter.ts';
 

@@ -1,7 +1,7 @@
 import { MIX, mixAt, predictHitRate } from '../../../../loadtest/lib/model.ts';
 import type { Switches } from '../../../api/src/switches/switches.ts';
 import { count, percent, type Report, table, text } from '../report.ts';
-import type { Offered } from '../server/runner.ts';
+import type { Offered } from '../run/run.ts';
 
 /** The model's hit rate for the worked example's mix under these switches. */
 export function predictFor(

@@ -10,7 +10,7 @@ import { noReplica } from '../../../api/src/db/replica.ts';
 import type { Freshness } from '../../../api/src/freshness/freshness.ts';
 import { inPackage } from '../paths.ts';
 import type { Block, Report } from '../report.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 
 export interface LessonOptions {

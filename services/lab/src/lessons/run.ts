@@ -3,7 +3,7 @@ import { openConnections } from '../../../api/src/connections.ts';
 import { Freshness } from '../../../api/src/freshness/freshness.ts';
 import { healReplica } from '../faults/replica.ts';
 import { type Report, text } from '../report.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import type { Lesson, LessonOptions } from './classroom.ts';
 import { fencing } from './fencing.ts';

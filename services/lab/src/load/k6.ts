@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { Failure } from '../failure.ts';
 import { inPackage } from '../paths.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { k6Env } from './k6-env.ts';
 import { Witness } from './witness.ts';

@@ -1,6 +1,6 @@
 import { activeProducts } from '../../../../loadtest/lib/model.ts';
 import { count, percent, type Report, table, text, toneOf } from '../report.ts';
-import type { Run } from '../server/runner.ts';
+import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { runK6 } from './k6.ts';
 import { SCENARIOS, type ScenarioName } from './scenarios.ts';

@@ -7,9 +7,10 @@ import { Failure } from '../failure.ts';
 import type { FaultBoard } from '../faults/board.ts';
 import { CONSOLE_FAULTS } from '../faults/list.ts';
 import type { Report } from '../report.ts';
+import type { Job, Progress } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { JOBS } from './jobs.ts';
-import type { Job, Progress, Runner } from './runner.ts';
+import type { Runner } from './runner.ts';
 
 /** A run answers with one of these to a line: any number of progress events, then a report or an error. */
 export type RunEvent = { progress: Progress } | { report: Report } | { error: string };

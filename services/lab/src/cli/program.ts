@@ -1,0 +1,12 @@
+import { Command } from 'commander';
+import { type Report, text } from '../report.ts';
+import { print } from './print.ts';
+
+export const program = new Command('shelflife')
+  .description('A cached product-page API that never serves old data, and a lab that measures it.')
+  .option('--json', 'print one JSON object; progress goes to stderr')
+  .configureHelp({ showGlobalOptions: true });
+
+export const wantsJson = (): boolean => program.opts().json === true;
+export const show = async (report: Report | Promise<Report>): Promise<void> => print(await report, wantsJson());
+export const done = (data: object, words: string): Promise<void> => show({ ok: true, data, blocks: [text(words)] });
