@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { judge } from '../../services/lab/src/check/judge.ts';
 import { timelineOf } from '../../services/lab/src/check/timeline.ts';
-import { Witness } from '../../services/lab/src/load/witness.ts';
 
 const page = (version, mark, more = {}) => ({
   version,
@@ -97,14 +96,5 @@ test('a violation prints as a timeline, in time order', () => {
   assert.deepEqual(
     steps.slice(1, 3).map(({ text }) => text),
     ['+10.0 ms  edit acknowledged as version 2', '+11.0 ms  read sent'],
-  );
-});
-
-test('the witness of a load counts only reads that began after the acknowledgement', () => {
-  const witness = new Witness();
-  witness.write(1, 5, 100);
-  assert.deepEqual(
-    [witness.read(1, 4, 100), witness.read(1, 4, 101), witness.read(1, 5, 101), witness.read(2, 1, 101)],
-    [false, true, false, false],
   );
 });

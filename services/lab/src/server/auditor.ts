@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProductPage } from '../api-client.ts';
 import type { Stack } from '../stack.ts';
+import { StalenessJudge } from '../staleness/judge.ts';
 
 const OWNER = 'auditor';
 /** It keeps out of the way while the guard is on, and hunts harder while it is off. */
@@ -10,10 +11,7 @@ export type AuditMode = keyof typeof PAUSE_MS;
 /** Keeps these reads out of the hit rate. */
 const PROBE = { 'shelflife-probe': 'auditor' };
 
-/**
- * Edits a product of its own while readers race the edits through every instance, and counts each read that began
- * after an acknowledgement yet showed an older version.
- */
+/** Edits a product of its own while readers race the edits through every instance, and counts the stale reads. */
 export function startAuditor(
   stack: Stack,
   mode: () => AuditMode,
@@ -23,20 +21,22 @@ export function startAuditor(
   let id: number | undefined;
 
   async function round(product: number): Promise<void> {
-    let acknowledged = 0;
+    const judge = new StalenessJudge();
     let writing = true;
 
     async function read(instance: number): Promise<void> {
-      const floor = acknowledged;
+      const began = performance.now();
       const page = await stack.instance(instance).call<ProductPage>('GET', `/products/${product}`, undefined, PROBE);
-      audit(1, Number(page.version < floor));
+      audit(1, judge.read(product, page.version, began) ? 1 : 0);
     }
 
     // The first edit empties the cache, so that the second one races a fill.
     async function write(): Promise<void> {
       try {
-        for (const instance of [0, 1])
-          acknowledged = (await stack.instance(instance).edit(product, { priceCents: 100 + instance })).version;
+        for (const instance of [0, 1]) {
+          const { version } = await stack.instance(instance).edit(product, { priceCents: 100 + instance });
+          judge.write(product, version, performance.now());
+        }
       } finally {
         writing = false;
       }
