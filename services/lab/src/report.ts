@@ -22,9 +22,35 @@ export type Block =
   | { kind: 'bars'; title: string; bars: Bar[] }
   | { kind: 'code'; title: string; source: string };
 
+export interface Axis {
+  label: string;
+  /** A share is from 0 to 1, and is shown as a percentage. */
+  unit: 'share' | 'count' | 'seconds' | 'ms' | 'bytes';
+}
+
+export interface Curve {
+  label: string;
+  /** In rising order of x. A null leaves a gap. */
+  points: [x: number, y: number | null][];
+  dashed?: boolean;
+}
+
+export interface Chart {
+  title: string;
+  x: Axis & { log?: boolean };
+  y: Axis;
+  curves: Curve[];
+  /** Places on the x axis where something happened. */
+  marks?: { x: number; label: string }[];
+}
+
 export interface Report {
   ok: boolean;
+  /** The verdict in a sentence or two, in the tone of `ok`. A page shows it first, and a terminal last. */
+  conclusion?: string;
   blocks: Block[];
+  /** Drawn after the blocks. */
+  charts?: Chart[];
   /** What `--json` prints, together with `ok`. */
   data: object;
 }

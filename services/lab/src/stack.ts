@@ -39,6 +39,7 @@ export class Stack {
   readonly instances: ApiClient[];
   readonly primary: Database;
   readonly replica: Database;
+  #ownChanges = 0;
 
   constructor({ topology, settings, k6, processes, log }: StackParts) {
     this.topology = topology;
@@ -67,12 +68,27 @@ export class Stack {
   }
 
   /** Resolves once every instance that answers has the change. */
-  async set(change: SwitchChange | 'defaults'): Promise<SwitchState> {
+  set(change: SwitchChange | 'defaults'): Promise<SwitchState> {
+    this.#ownChanges++;
+    return this.setForPerson(change);
+  }
+
+  /** The same, for a change that `watchSwitches` should count as someone else's. */
+  async setForPerson(change: SwitchChange | 'defaults'): Promise<SwitchState> {
     const state = await (change === 'defaults'
       ? this.gateway.call<SwitchState>('DELETE', '/switches')
       : this.gateway.call<SwitchState>('PATCH', '/switches', change));
     await Promise.allSettled(this.instances.map((instance) => instance.call('GET', '/switches')));
     return state;
+  }
+
+  /** Gives a probe for whether anyone but the lab has set a switch since. Every change raises the revision by one. */
+  async watchSwitches(): Promise<() => Promise<boolean>> {
+    const byOthers = async (): Promise<number> =>
+      (await this.primary.one<{ revision: number }>({ text: 'SELECT revision::float8 FROM switches' })).revision -
+      this.#ownChanges;
+    const before = await byOthers();
+    return async () => (await byOthers()) > before;
   }
 
   /** Runs `work`, which may set any switch, and then puts them all back. */

@@ -1,13 +1,14 @@
 import { styleText } from 'node:util';
 import Table from 'cli-table3';
-import { type Block, clock, type Report, type Tone } from '../report.ts';
+import { type Block, clock, type Report, type Tone, text, toneOf } from '../report.ts';
 import type { Progress } from '../run/run.ts';
 
 const BAR_WIDTH = 36;
 const REMINDER_MS = 30_000;
 
 /** Prints a command's result, and sets the exit code from it. */
-export function print({ ok, data, blocks }: Report, json: boolean | undefined): void {
+export function print({ ok, data, blocks: body, conclusion }: Report, json: boolean | undefined): void {
+  const blocks = conclusion ? [...body, text(conclusion, toneOf(ok))] : body;
   console.log(json ? JSON.stringify({ ok, ...data }, null, 2) : blocks.map(draw).join('\n\n'));
   if (!ok) process.exitCode = 1;
 }

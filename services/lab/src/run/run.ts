@@ -7,14 +7,25 @@ export interface Offered {
   active: number;
 }
 
-/** What a job is given. */
-export interface Run {
+/** What any job is given, in the lab or in the command line's own process. */
+export interface BareRun {
+  /** Such as 270104-161530-a3f: the time in UTC, so that ids sort. It is safe in a URL, a file name and a label. */
+  id: string;
+  /** Aborts on Stop. The job then undoes its changes, and returns the figures so far, or throws if it has none. */
   signal: AbortSignal;
   /** Says what is happening, and how long the whole run has left if that is known. */
   say(text: string, secondsLeft?: number): void;
+}
+
+/** What a job in the lab is given. */
+export interface Run extends BareRun {
   offer(load: Offered): void;
   /** Adds reads that were checked for staleness to the lab's totals. */
   audit(reads: number, stale: number): void;
+  /** Ends the run as spoiled: something outside it has made its figures mean nothing. `reason` is a sentence. */
+  spoil(reason: string): void;
+  /** Whether anyone but the run has set a switch since it began, by any route, even to the value that it had. */
+  switchesTouched(): Promise<boolean>;
 }
 
 export interface Job {
@@ -22,10 +33,20 @@ export interface Job {
   name: string;
   /** Whether it takes measurements that other traffic would disturb. */
   needsQuiet: boolean;
+  /**
+   * Whether it sets the switches that it measures. The lab then refuses other changes, and one that is made on the API
+   * spoils the run. The default is `needsQuiet`.
+   */
+  holdsSwitches?: boolean;
   work(run: Run): Promise<Report>;
 }
 
 export interface Progress {
   text: string;
   secondsLeft?: number;
+}
+
+/** What `step` gives, or undefined if it failed because the run was stopped. */
+export function unlessStopped<T>({ signal }: BareRun, step: Promise<T>): Promise<T | undefined> {
+  return step.catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
 }

@@ -54,7 +54,7 @@ export function controlRoutes(app: App, { stack, runner, faults, reset }: Contro
 
   app.post('/api/stop', async () => ({ stopped: (await runner.stop()) ?? null }));
 
-  app.patch('/api/switches', { schema: { body: SwitchChange } }, ({ body }) => stack.set(body));
+  app.patch('/api/switches', { schema: { body: SwitchChange } }, ({ body }) => stack.setForPerson(body));
 
   app.post(
     '/api/faults/:name',

@@ -45,7 +45,7 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
     totals.stale += stale;
     exporter.audit(reads, stale);
   }
-  const runner = new Runner(audit);
+  const runner = new Runner(stack, audit);
   const faults = new FaultBoard(stack);
 
   let switches: SwitchState | undefined;

@@ -1,6 +1,8 @@
 import { Failure } from '../failure.ts';
 import type { Report } from '../report.ts';
+import { newRunId } from '../run/id.ts';
 import type { Job, Offered, Progress, Run } from '../run/run.ts';
+import type { Stack } from '../stack.ts';
 
 export interface Current {
   name: string;
@@ -17,7 +19,10 @@ export class Runner {
   #latest = new AbortController();
   #idle: Promise<unknown> = Promise.resolve();
 
-  constructor(audit: Run['audit']) {
+  readonly #stack: Stack;
+
+  constructor(stack: Stack, audit: Run['audit']) {
+    this.#stack = stack;
     this.#audit = audit;
   }
 
@@ -49,6 +54,9 @@ export class Runner {
     this.current = current;
     try {
       return await work({
+        id: newRunId(),
+        spoil: (reason) => this.#latest.abort(new Failure(reason)),
+        switchesTouched: await this.#stack.watchSwitches(),
         signal,
         audit: this.#audit,
         offer: (offered) => Object.assign(current, { offered }),
