@@ -6,13 +6,14 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 # The checkout's file modes come along with COPY, and the image runs as a user that does not own them.
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && chmod -R a+rX .
+RUN npm run build && mkdir -p dist/cache && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && chmod -R a+rX .
 
 FROM node:24.19.0-bookworm-slim AS api
 WORKDIR /app
 ENV NODE_ENV=production
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist/cache dist/cache
 COPY --from=build /app/dist/services/api dist/services/api
 USER node
 # Without these flags, V8 lets garbage add half again to an instance's memory.

@@ -16,7 +16,12 @@ if (changedAt('package-lock.json') > changedAt('node_modules/.package-lock.json'
   npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
 }
 
-const sources = ['services', 'loadtest/lib'].flatMap((top) =>
-  readdirSync(top, { recursive: true }).map((path) => join(top, path)),
-);
-if (['package-lock.json', ...sources].some((path) => changedAt(path) > changedAt('dist/built'))) npm('run', 'build');
+const sources = [
+  'package.json',
+  'package-lock.json',
+  ...readdirSync('.').filter((name) => /^tsconfig.*\.json$/.test(name)),
+  ...['cache', 'scripts', 'services', 'loadtest/lib']
+    .filter(existsSync)
+    .flatMap((top) => readdirSync(top, { recursive: true }).map((path) => join(top, path))),
+];
+if (sources.some((path) => changedAt(path) > changedAt('dist/built'))) npm('run', 'build');
