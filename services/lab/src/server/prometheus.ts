@@ -3,22 +3,52 @@ import type { Query } from '../queries.ts';
 /** For each legend, its points as [seconds since 1970, value]. A value that is not a number is null. */
 export type Series = Record<string, [time: number, value: number | null][]>;
 
-interface Matrix {
-  error?: string;
-  data: { result: { metric: Record<string, string>; values: [number, string][] }[] };
+export interface Alert {
+  name: string;
+  /** What is wrong. */
+  summary: string;
+  /** What to do. */
+  action: string;
+}
+
+type Labels = Record<string, string>;
+
+async function ask<T>(prometheus: string, path: string): Promise<T> {
+  const response = await fetch(`${prometheus}/api/v1/${path}`, { signal: AbortSignal.timeout(2000) });
+  const { error, data } = (await response.json()) as { error?: string; data: T };
+  if (error) throw new Error(error);
+  return data;
 }
 
 /** Runs a query over the last `seconds`, up to the last whole second. */
-export async function queryRange(prometheus: string, { expr, legend }: Query, seconds: number): Promise<Series> {
+export async function queryRange(
+  prometheus: string,
+  { expr, legend }: Query,
+  seconds: number,
+  stepSeconds = 1,
+): Promise<Series> {
   const end = Math.floor(Date.now() / 1000);
-  const parameters = new URLSearchParams({ query: expr, start: String(end - seconds), end: String(end), step: '1' });
-  const response = await fetch(`${prometheus}/api/v1/query_range?${parameters}`, { signal: AbortSignal.timeout(2000) });
-  const { error, data } = (await response.json()) as Matrix;
-  if (error) throw new Error(error);
+  const parameters = { query: expr, start: String(end - seconds), end: String(end), step: String(stepSeconds) };
+  const { result } = await ask<{ result: { metric: Labels; values: [number, string][] }[] }>(
+    prometheus,
+    `query_range?${new URLSearchParams(parameters)}`,
+  );
   return Object.fromEntries(
-    data.result.map(({ metric, values }) => [
+    result.map(({ metric, values }) => [
       legend.replace(/{{(\w+)}}/g, (_, label: string) => metric[label] ?? ''),
       values.map(([time, value]) => [time, Number.isFinite(Number(value)) ? Number(value) : null]),
     ]),
   );
+}
+
+export async function firingAlerts(prometheus: string): Promise<Alert[]> {
+  type Alerts = { alerts: { state: string; labels: Labels; annotations: Labels }[] };
+  return (await ask<Alerts>(prometheus, 'alerts')).alerts
+    .filter(({ state }) => state === 'firing')
+    .map(({ labels: { alertname: name = '' }, annotations: { summary = name, action = '' } }) => ({
+      name,
+      summary,
+      action,
+    }))
+    .sort((a, b) => a.summary.localeCompare(b.summary));
 }
