@@ -32,6 +32,8 @@ test('bad input is refused with its cause, and changes nothing', async () => {
     [{ stock: -1 }, /stock must be >= 0/],
     [{ name: '  ' }, /name must be .*not blank/],
     [{ name: 'a\0b' }, /NUL/],
+    [{ name: 'a\ud800' }, /valid Unicode/],
+    [{ description: '\udc00\ud800' }, /valid Unicode/],
     [{ name: 'x'.repeat(301) }, /300 characters/],
   ]) {
     await assert.rejects(api.edit(1, body), { statusCode: 400, message: cause });
@@ -147,5 +149,19 @@ test('the longest text allowed is stored, in any script', async () => {
     const id = await create(api, { name: fill(300), description: fill(20_000) });
     assert.equal((await api.page(id)).description, fill(20_000));
     assert.equal((await api.send('GET', `/search?q=${encodeURIComponent(fill(300))}`)).status, 200);
+  }
+});
+
+test('every pattern in the API reference means the same to a client that sets no Unicode flag', async () => {
+  const patterns = new Set<string>();
+  JSON.parse((await api.send('GET', '/docs/json')).text, (key, value) => {
+    if (key === 'pattern') patterns.add(value);
+    return value;
+  });
+  assert.ok(patterns.size > 3);
+  const sample = fc.oneof(anyText, fc.constantFrom('Cups', 'a😀', '\ud83d', '\ude00\ud83d'));
+  for (const pattern of patterns) {
+    const agree = (text) => new RegExp(pattern).test(text) === new RegExp(pattern, 'u').test(text);
+    fc.assert(fc.property(sample, agree), SEEDED);
   }
 });
