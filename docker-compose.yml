@@ -67,7 +67,7 @@ x-api: &api
     STAGE: ${STAGE:-}
     TTL_SECONDS: ${TTL_SECONDS:-}
     CACHE_NODES: ${CACHE_NODES:-}
-    CATALOG_SIZE: ${CATALOG_SIZE:-}
+    CATALOG_SIZE: ${CATALOG_SIZE:-50000}
     POOL_SIZE: ${POOL_SIZE:-}
   depends_on:
     primary: { condition: service_healthy }

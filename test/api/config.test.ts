@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { readConfig } from '../../services/api/src/config.ts';
+import { readLabSettings } from '../../services/lab/src/settings.ts';
 
 const REQUIRED = { DATABASE_URL: 'postgres://u:p@db/shop', REDIS_URL: 'redis://one' };
 
@@ -14,6 +15,7 @@ test('an error names the variable, and never repeats a secret', () => {
     CACHE_NODES: '2',
     ADMIN_TOKEN: 'secret',
     HOST: '0.0.0.0',
+    BIND_ADDRESS: 'localhost',
   })) {
     assert.throws(
       () => readConfig({ ...REQUIRED, [name]: value }),
@@ -39,4 +41,8 @@ test('case, space, line endings and empty values make no difference', () => {
     [config.STAGE, config.PORT, config.REDIS_URL, config.REDIS_CLUSTER],
     ['tuned', 8480, ['redis://one', 'rediss://two'], true],
   );
+});
+
+test('the API alone makes up no products, and the launcher asks for them', () => {
+  assert.deepEqual([readConfig(REQUIRED).CATALOG_SIZE, readLabSettings({}).CATALOG_SIZE], [0, 50_000]);
 });

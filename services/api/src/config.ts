@@ -6,7 +6,6 @@ export const TUNABLES = {
   STAGE: is.oneOf(STAGE_NAMES)({ default: 'cached' }),
   TTL_SECONDS: is.whole(1, 86_400)({ default: 300 }),
   CACHE_NODES: is.whole(1, 64)({ default: 1 }),
-  CATALOG_SIZE: is.whole(0, 5_000_000)({ default: 50_000 }),
   MEMORY_CACHE_MB: is.whole(1, 65_536)({ default: 80 }),
   POOL_SIZE: is.whole(1, 1000)({ default: 10 }),
   LOG_LEVEL: is.oneOf(['debug', 'info', 'warn', 'error', 'silent'])({ default: 'info' }),
@@ -15,10 +14,12 @@ export const TUNABLES = {
 
 const SETTINGS = {
   ...TUNABLES,
+  /** Made-up products go only into the database of someone who asks for them, as both launchers do. */
+  CATALOG_SIZE: is.catalogSize({ default: 0 }),
   HOST: is.address({ default: '127.0.0.1' }),
   PORT: is.whole(0, 65_535)({ default: 8480 }),
   /** Where users reach the service, when a container or a proxy stands between them and HOST. */
-  BIND_ADDRESS: is.address({ default: undefined }),
+  BIND_ADDRESS: is.ip({ default: undefined }),
   ALLOWED_HOSTS: is.list({ default: undefined }),
   DATABASE_URL: is.postgresUrl(),
   REPLICA_URL: is.postgresUrl({ default: undefined }),

@@ -32,6 +32,8 @@ export const whole = (min: number, max: number): ExactValidator<number> =>
 
 export const port = whole(1, 65_535);
 
+export const catalogSize = whole(0, 5_000_000);
+
 export const oneOf = <Choice extends string>(choices: readonly Choice[]): ExactValidator<Choice> =>
   setting(`one of ${choices.join(', ')}`, (text) => choices.find((choice) => choice === text.toLowerCase()));
 
@@ -55,6 +57,9 @@ export const postgresUrl = url(/^postgres(ql)?:$/, 'postgres://user:password@hos
 export const redisUrls = urls(/^rediss?:$/, 'redis://:password@host:6379');
 
 export const address = setting('an IP address', (text) => (isIP(text) || text === 'localhost' ? text : undefined));
+
+/** Docker publishes ports on addresses only, so not even `localhost` will do. */
+export const ip = setting('an IP address, such as 127.0.0.1', (text) => (isIP(text) ? text : undefined));
 
 export const token = setting('at least 8 printable ASCII characters with no spaces', (text) =>
   /^[!-~]{8,}$/.test(text) ? text : undefined,

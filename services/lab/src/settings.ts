@@ -8,7 +8,8 @@ const cores = is.setting('a number of cores from 0.01 to 256, such as 0.5', (tex
 
 const SETTINGS = {
   ...TUNABLES,
-  BIND_ADDRESS: is.address({ default: '127.0.0.1' }),
+  CATALOG_SIZE: is.catalogSize({ default: 50_000 }),
+  BIND_ADDRESS: is.ip({ default: '127.0.0.1' }),
   ALLOWED_HOSTS: is.list({ default: undefined }),
   API_PORT: is.port({ default: 8480 }),
   CONSOLE_PORT: is.port({ default: 8481 }),

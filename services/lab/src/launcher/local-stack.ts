@@ -1,3 +1,4 @@
+import { TUNABLES } from '../../../api/src/config.ts';
 import type { Settings } from '../settings.ts';
 import type { Topology } from '../topology.ts';
 import type { Child } from './child.ts';
@@ -38,8 +39,11 @@ export async function startLocalStack(
     primary.child.start(),
   ]);
 
+  // Only the stack's own settings: a shell may hold PGSSLMODE, proxies or NODE_OPTIONS that are meant for other programs.
+  const passedOn = [...Object.keys(TUNABLES), 'BIND_ADDRESS', 'ALLOWED_HOSTS', 'REDIS_CLUSTER'];
   const apiEnv = {
-    ...env,
+    ...Object.fromEntries(passedOn.map((name) => [name, env[name]])),
+    CATALOG_SIZE: String(settings.CATALOG_SIZE),
     DATABASE_URL: primary.apiUrl,
     REPLICA_URL: replica.apiUrl,
     REDIS_URL: redis.map(({ url }) => url).join(','),
