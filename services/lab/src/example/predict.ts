@@ -12,6 +12,10 @@ export function predictFor(
   return predictHitRate({ ...mixAt(rate, active, switches.ttlSeconds), refresh: switches.refresh === 'on' });
 }
 
+const ASSUMPTION =
+  'The model assumes that requests are independent. Real visitors come back to a page soon after they first see it, so ' +
+  'real hit rates are often much higher. "shelflife predict --log FILE" replays your own log instead.';
+
 export interface PredictOptions {
   rate: number;
   writeShare: number;
@@ -45,7 +49,7 @@ export function predict({
   const room = cacheSize ? `room for ${count(cacheSize)} pages` : 'room for every page';
   return {
     ok: true,
-    data: { hitRate, hitRateWithRefresh, workload },
+    data: { hitRate, hitRateWithRefresh, workload, assumption: ASSUMPTION },
     blocks: [
       text(
         `${count(readsPerSecond)} page reads and ${count(workload.writesPerSecond)} writes a second over ${count(catalog)} products, skew ${skew}, a ${ttl} s TTL and ${room}.`,
@@ -54,6 +58,7 @@ export function predict({
         ['on a write', 'predicted hit rate', 'misses a second'],
         [row('delete the copy (cached)', hitRate), row('refresh the copy (tuned)', hitRateWithRefresh)],
       ),
+      text(ASSUMPTION),
     ],
   };
 }
