@@ -4,8 +4,10 @@
 import execution from 'k6/execution';
 import { Counter, Rate, Trend } from 'k6/metrics';
 import type { Options } from 'k6/options';
+import { tell, UNDER_LAB } from './lib/lab.ts';
 import { CLAIM } from './lib/model.ts';
-import { arrivals, browse, CORRECT, numberFromEnv, openShop, type Shop, send } from './lib/shop.ts';
+import { openShop } from './lib/open-shop.ts';
+import { arrivals, browse, CORRECT, cacheStatusOf, numberFromEnv, type Shop, send } from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
 
@@ -28,12 +30,13 @@ export const options: Options = {
   thresholds: {
     ...CORRECT,
     dropped_iterations: ['count==0'],
+    measured_requests: ['count>0'],
     measured_hits: __ENV.STAGE === 'baseline' ? ['rate==0'] : [`rate>=${CLAIM.hitRate - 0.015}`],
   },
 };
 
 export function setup(): Shop {
-  if (__ENV.STAGE && !__ENV.WITNESS) {
+  if (__ENV.STAGE && !UNDER_LAB) {
     const response = send('PATCH', '/switches', 'setup', { stage: __ENV.STAGE });
     if (response.status !== 200) throw new Error(`Cannot set the stage: ${response.body ?? response.error}`);
   }
@@ -41,14 +44,15 @@ export function setup(): Shop {
 }
 
 export function announceWindow(): void {
-  console.log('@measuring');
+  tell('measuring');
 }
 
 export default function (shop: Shop): void {
   const measuring = Date.now() - execution.scenario.startTime >= warmSeconds * 1000;
   const response = browse(shop);
   if (!measuring) return;
-  const cacheStatus = response.headers['Cache-Status'];
+  const cacheStatus =
+    response.request.method === 'GET' && response.url.includes('/products/') && cacheStatusOf(response);
   if (cacheStatus) measuredHits.add(cacheStatus.includes('; hit'));
   measuredReads.add(response.request.method === 'GET');
   measuredDuration.add(response.timings.duration);

@@ -5,6 +5,7 @@ import execution from 'k6/execution';
 import http, { type Response } from 'k6/http';
 import { Counter } from 'k6/metrics';
 import type { Options } from 'k6/options';
+import { tell } from './lib/lab.ts';
 import { numberFromEnv, send } from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
@@ -46,7 +47,12 @@ export function setup(): Sale {
 }
 
 export default function ({ id, keyPrefix }: Sale): void {
-  const key = `${keyPrefix}-${execution.scenario.iterationInTest}`;
+  const { iterationInTest: buyer, startTime } = execution.scenario;
+  if (buyer > 0 && buyer % 250 === 0) {
+    const secondsLeft = ((Date.now() - startTime) / 1000) * (BUYERS / buyer - 1);
+    tell('progress', Math.ceil(secondsLeft), `${Math.round((100 * buyer) / BUYERS)}% of the buyers have come.`);
+  }
+  const key = `${keyPrefix}-${buyer}`;
   const buy = (quantity: number): Response =>
     untilAnswered(() =>
       send('POST', `/products/${id}/purchases`, 'purchase', { quantity }, { 'Idempotency-Key': key }),

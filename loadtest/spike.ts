@@ -1,6 +1,7 @@
 // Five times the rate, suddenly, for a third of the run.
 import type { Options } from 'k6/options';
-import { arrivals, CORRECT, numberFromEnv, openShop, type Shop } from './lib/shop.ts';
+import { openShop } from './lib/open-shop.ts';
+import { arrivals, CORRECT, numberFromEnv, type Shop } from './lib/shop.ts';
 
 export { browse as default } from './lib/shop.ts';
 export { handleSummary } from './lib/summary.ts';

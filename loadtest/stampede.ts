@@ -3,12 +3,21 @@ import { sleep } from 'k6';
 import http from 'k6/http';
 import { Trend } from 'k6/metrics';
 import type { Options } from 'k6/options';
-import { BASE_URL, CORRECT, editPrice, numberFromEnv, readPage } from './lib/shop.ts';
+import { openShop } from './lib/open-shop.ts';
+import {
+  BASE_URL,
+  CORRECT,
+  cacheStatusOf,
+  countPage,
+  editPrice,
+  numberFromEnv,
+  PAGE_PARAMS,
+  type Shop,
+} from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
 
 const readers = Math.min(numberFromEnv('RATE', 500), 2000);
-const HOT_PRODUCT = 1;
 
 const loadsPerWave = new Trend('loads_per_wave');
 
@@ -17,14 +26,19 @@ export const options: Options = {
   batch: readers,
   batchPerHost: readers,
   scenarios: { stampede: { executor: 'constant-vus', vus: 1, duration: `${numberFromEnv('DURATION_SECONDS', 30)}s` } },
-  thresholds: { ...CORRECT, loads_per_wave: ['max<=1'] },
+  // Every wave must follow an edit, or it has nothing to load.
+  thresholds: { ...CORRECT, loads_per_wave: ['max<=1'], 'http_req_failed{name:edit}': ['rate==0'] },
 };
 
-export default function (): void {
-  editPrice(HOT_PRODUCT);
-  const read = { method: 'GET', url: `${BASE_URL}/products/${HOT_PRODUCT}`, params: { tags: { name: 'page' } } };
+export const setup = (): Shop => openShop(readers);
+
+export default function ({ hottest }: Shop): void {
+  editPrice(hottest);
+  sleep(0.002); // The clock counts whole milliseconds, and the wave must begin after the write.
+  const read = { method: 'GET', url: `${BASE_URL}/products/${hottest}`, params: PAGE_PARAMS };
+  const began = Date.now();
   const wave = http.batch(Array.from({ length: readers }, () => read));
-  loadsPerWave.add(wave.filter(({ headers }) => /detail=(primary|replica)/.test(headers['Cache-Status'] ?? '')).length);
-  readPage(HOT_PRODUCT);
+  for (const page of wave) countPage(hottest, page, began);
+  loadsPerWave.add(wave.filter((page) => /detail=(primary|replica)/.test(cacheStatusOf(page) ?? '')).length);
   sleep(1);
 }

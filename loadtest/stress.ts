@@ -1,9 +1,12 @@
-// Raises the rate until requests are slow, fail or cannot be sent, and stops there.
-// It passes if that point lies above RATE and no read was stale on the way.
+// Raises the rate until requests are slow, fail or cannot be sent, and stops there, or else at 20 times RATE.
+// It passes if more than RATE requests a second were served, and no read was stale on the way.
 import execution from 'k6/execution';
-import { Gauge } from 'k6/metrics';
+import { Trend } from 'k6/metrics';
 import type { Options } from 'k6/options';
-import { arrivals, browse, CORRECT, numberFromEnv, openShop, type Shop } from './lib/shop.ts';
+import { FRESH } from './lib/freshness.ts';
+import { tell } from './lib/lab.ts';
+import { openShop } from './lib/open-shop.ts';
+import { arrivals, browse, numberFromEnv, type Shop } from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
 
@@ -12,7 +15,8 @@ const seconds = numberFromEnv('DURATION_SECONDS', 180);
 const topRate = 20 * rate;
 const TOO_SLOW_MS = 250;
 
-const breakingPoint = new Gauge('breaking_point_rps');
+/** What was really sent, over a second or more. The ramp's own rate runs ahead of that once the service falls behind. */
+const served = new Trend('served_rps');
 
 export const options: Options = {
   discardResponseBodies: true,
@@ -24,21 +28,40 @@ export const options: Options = {
       ...arrivals(topRate / 5),
     },
   },
-  thresholds: { stale_reads: CORRECT.stale_reads, breaking_point_rps: [`value>${rate}`] },
+  thresholds: { ...FRESH, served_rps: [`max>${rate}`] },
 };
 
 export const setup = (): Shop => openShop(rate);
 
 let strikes = 0;
+/** Since this moment, all of this virtual user's answers have been good. */
+let since: { sent: number; at: number } | undefined;
 
 export default function (shop: Shop): void {
-  const began = Date.now();
+  const { progress, iterationInTest, startTime } = execution.scenario;
+  const now = { sent: iterationInTest, at: Date.now() };
+  since ??= { sent: 0, at: startTime };
   const { status } = browse(shop);
-  const { progress, iterationInTest } = execution.scenario;
-  const due = (topRate * seconds * progress ** 2) / 2;
-  breakingPoint.add(Math.round(topRate * progress));
+  const failed = status !== 200 && status !== 404;
+
+  if (failed || Date.now() - now.at > TOO_SLOW_MS) {
+    strikes++;
+    since = now;
+  } else {
+    strikes = 0;
+    if (now.at - since.at >= 1000) {
+      served.add((1000 * (now.sent - since.sent)) / (now.at - since.at));
+      since = now;
+    }
+  }
 
   // One slow answer is a hiccup. Three in a row for one user, or 5% of the load unsent, is the limit.
-  strikes = Date.now() - began > TOO_SLOW_MS || status === 0 || status >= 500 ? strikes + 1 : 0;
-  if (strikes === 3 || iterationInTest < 0.95 * due - rate) execution.test.abort('reached the breaking point');
+  const due = (topRate * seconds * progress ** 2) / 2;
+  if (strikes === 3) end(failed ? 'requests failed' : `answers took over ${TOO_SLOW_MS} ms`);
+  if (now.sent < 0.95 * due - rate) end('k6 could not send the load, for want of answers or of CPU on this machine');
+}
+
+function end(cause: string): void {
+  tell('limit', cause);
+  execution.test.abort(`reached the breaking point: ${cause}`);
 }

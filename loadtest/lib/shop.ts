@@ -1,15 +1,16 @@
 // The requests that scenarios make. Each has a `name` tag, which keeps ids and search words out of the metrics' labels.
 import http, { type Response } from 'k6/http';
-import { Counter, Rate } from 'k6/metrics';
-import { activeProducts, MIX, zipf } from './model.ts';
+import { Rate } from 'k6/metrics';
+import { FRESH, judgeRead, noteWrite } from './freshness.ts';
+import { cannotJudge } from './lab.ts';
+import { MIX, zipf } from './model.ts';
 
-export const BASE_URL = __ENV.BASE_URL || 'http://127.0.0.1:8480';
+export const BASE_URL = (__ENV.BASE_URL?.trim() || 'http://127.0.0.1:8480').replace(/\/+$/, '');
 
-export const cacheHits = new Rate('cache_hits');
-const staleReads = new Counter('stale_reads');
+const cacheHits = new Rate('cache_hits');
 
 /** Thresholds that every scenario should meet. */
-export const CORRECT = { stale_reads: ['count==0'], http_req_failed: ['rate<0.001'] };
+export const CORRECT = { ...FRESH, http_req_failed: ['rate<0.001'] };
 
 // A user may have deleted a product.
 http.setResponseCallback(http.expectedStatuses(200, 201, 204, 404));
@@ -23,9 +24,6 @@ const SEARCHES = [
   'backpack',
   'winter tent',
 ];
-
-/** The versions that this virtual user has had acknowledged. */
-const written = new Map<number, number>();
 
 export function numberFromEnv(name: string, otherwise: number): number {
   const value = Number(__ENV[name] || otherwise);
@@ -51,28 +49,32 @@ export function send(
   });
 }
 
+export const PAGE_PARAMS = { tags: { name: 'page' }, timeout: '10s' };
+
 export function readPage(id: number): Response {
   const began = Date.now();
-  const response = http.get(`${BASE_URL}/products/${id}`, { tags: { name: 'page' }, timeout: '10s' });
+  return countPage(id, http.get(`${BASE_URL}/products/${id}`, PAGE_PARAMS), began);
+}
+
+/** Adds an answer to the hit rate, and judges its freshness. A hit ran no query and waited for none. */
+export function countPage(id: number, response: Response, beganAt: number): Response {
   const status = response.headers['Cache-Status'];
   if (status) cacheHits.add(status.includes('; hit'));
-  if (response.status === 200) {
-    const version = Number(response.headers.Etag?.split(/[-"]/)[2]);
-    staleReads.add(Number(version < (written.get(id) ?? 0)));
-    witness('read', id, version, began);
-  }
+  if (response.status === 200) judgeRead(id, response, beganAt);
   return response;
+}
+
+/** For a script whose verdict depends on who answered. Undefined for an error, which another threshold counts. */
+export function cacheStatusOf({ status, headers, url }: Response): string | undefined {
+  const header = headers['Cache-Status'];
+  return status === 200 && !header ? cannotJudge(`${url} has no Cache-Status header`) : header;
 }
 
 export function editPrice(id: number): Response {
   const response = send('PATCH', `/products/${id}`, 'edit', {
     priceCents: 999 + 100 * Math.floor(Math.random() * 240),
   });
-  if (response.status === 200) {
-    const version = response.json('version') as number;
-    written.set(id, version);
-    witness('write', id, version, Date.now());
-  }
+  if (response.status === 200) noteWrite(id, response);
   return response;
 }
 
@@ -84,16 +86,8 @@ export function search(): Response {
 export interface Shop {
   /** Products 1 to this number get all the traffic. */
   active: number;
-}
-
-/** For `setup`: as many active products as should give the claimed hit rate at this rate and the TTL in force. */
-export function openShop(rate: number): Shop {
-  const response = send('GET', '/switches', 'setup');
-  if (response.status !== 200) throw new Error(`Nothing answers at ${BASE_URL}. Start the stack, or set BASE_URL.`);
-  const ttlSeconds = response.json('switches.ttlSeconds') as number;
-  return {
-    active: numberFromEnv('ACTIVE', 0) || activeProducts(rate, ttlSeconds, numberFromEnv('CATALOG_SIZE', 50_000)),
-  };
+  /** The most popular of them that has not been deleted. */
+  hottest: number;
 }
 
 /** One request of the worked example's mix. */
@@ -106,9 +100,4 @@ export function browse({ active }: Shop): Response {
 /** Enough virtual users to keep up the rate through a stall of half a second. */
 export function arrivals(rate: number): { timeUnit: string; preAllocatedVUs: number } {
   return { timeUnit: '1s', preAllocatedVUs: Math.min(Math.ceil(rate / 2) + 20, 1500) };
-}
-
-/** Virtual users share nothing, so the lab reads these lines to compare every read with every user's writes. */
-function witness(kind: 'read' | 'write', id: number, version: number, time: number): void {
-  if (__ENV.WITNESS) console.log(`@${kind} ${id} ${version} ${time}`);
 }

@@ -2,35 +2,45 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { execa } from 'execa';
 import { Failure } from '../failure.ts';
-import { k6Env } from '../load/k6-env.ts';
+import { k6Env, k6Flags, otherTarget, shopEnv } from '../load/k6-env.ts';
 import { SCENARIO_NAMES } from '../load/scenarios.ts';
-import { type Report, text, toneOf } from '../report.ts';
-import { requireStack, withLabTurn } from './lab-client.ts';
+import type { Report } from '../report.ts';
+import { requireStack } from './lab-client.ts';
+import { runHere } from './run-here.ts';
 
-/** Runs the user's own k6 script, as the user, with k6's output on the terminal. */
+/** Runs the user's own k6 script, as the user and in their environment, with k6's output on the terminal. */
 export async function runOwnScript(
   file: string,
-  options: { rate?: number; seconds?: number; json?: boolean },
+  { rate, seconds, json }: { rate?: number; seconds?: number; json?: boolean },
 ): Promise<Report> {
   const script = resolve(file);
   if (!existsSync(script))
     throw new Failure(`"${file}" is neither a file nor a scenario. The scenarios are ${SCENARIO_NAMES.join(', ')}.`);
   const { topology, k6, adminToken } = await requireStack();
+  const elsewhere = otherTarget(topology, process.env);
+  const env = {
+    ...k6Env(topology),
+    ...(!elsewhere && shopEnv(topology, adminToken)),
+    ...(rate && { RATE: String(rate) }),
+    ...(seconds && { DURATION_SECONDS: String(seconds) }),
+  };
+  // Without any password, since the run is saved.
+  const target = elsewhere ? URL.parse(elsewhere)?.origin : topology.gateway;
+  if (!target?.startsWith('http')) throw new Failure('BASE_URL must start with http:// or https://.');
 
-  return withLabTurn(`load ${basename(script).slice(0, 100)}`, false, async (stopped) => {
-    const { exitCode } = await execa(k6, ['run', '--address=127.0.0.1:0', script], {
-      env: {
-        ...k6Env(topology, adminToken),
-        RATE: options.rate?.toString(),
-        DURATION_SECONDS: options.seconds?.toString(),
-      },
-      stdio: ['ignore', options.json ? 2 : 1, 2],
-      cancelSignal: stopped,
+  const name = `load ${basename(script).slice(0, 100)}`;
+  const inputs = { script, target, rate, seconds };
+  return runHere({ kind: 'load', name, inputs, turn: { needsQuiet: false } }, async (run) => {
+    run.say(`k6 is running ${basename(script)}, with BASE_URL at ${target}.`, seconds);
+    const { exitCode, signal } = await execa(k6, [...k6Flags(run.id), script], {
+      env,
+      stdio: ['ignore', json ? 2 : 1, 2],
+      cancelSignal: run.signal,
       reject: false,
     });
-    stopped.throwIfAborted();
     const ok = exitCode === 0;
-    const failure = exitCode === 99 ? 'crossed a threshold' : `failed: k6 exited with ${exitCode}`;
-    return { ok, data: { script, exitCode }, blocks: [text(`${file} ${ok ? 'passed' : failure}.`, toneOf(ok))] };
+    const failure = exitCode === 99 ? 'crossed a threshold' : `failed: k6 exited with ${exitCode ?? signal}`;
+    const conclusion = `${file} ${ok ? 'passed' : failure}, with BASE_URL at ${target}.`;
+    return { ok, conclusion, data: { script, target, exitCode }, blocks: [] };
   });
 }
