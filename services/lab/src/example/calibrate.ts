@@ -25,12 +25,17 @@ export class Calibration {
     this.#name = `rate for ${stack.settings.DB_CPU_BUDGET} cores`;
   }
 
+  /** A rate that takes no measuring. */
+  guess(): Promise<Offered> {
+    return this.#at(FIRST_RATE_PER_CORE * Math.min(this.#stack.settings.DB_CPU_BUDGET, 4));
+  }
+
   /** The remembered rate, or else one found now. The stage must be `baseline`. */
   async find(secondsAfterwards: number): Promise<Offered> {
     const remembered = await this.#stack.recall<number>(this.#name);
     if (remembered) return this.#at(remembered);
 
-    let offered = await this.#at(FIRST_RATE_PER_CORE * Math.min(this.#stack.settings.DB_CPU_BUDGET, 4));
+    let offered = await this.guess();
     for (let probe = 1; probe <= PROBES; probe++) {
       const left = secondsAfterwards + (PROBES - probe + 1) * (PROBE.warmSeconds + PROBE.seconds + 1);
       this.#run.say(
@@ -38,8 +43,8 @@ export class Calibration {
         left,
       );
       const measured = await measure(this.#stack, this.#run, offered, PROBE);
-      // Someone has changed the stage meanwhile, so this probe says nothing about `baseline`.
-      if ((await this.#stack.switches()).stage !== 'baseline') return offered;
+      // Someone has set a switch meanwhile, so this probe may say nothing about `baseline`.
+      if (await this.#run.switchesTouched()) return offered;
       if (measured.rps < 0.9 * offered.rate) throw new Failure(cannotGenerate(this.#stack, offered));
       offered = await this.#corrected(offered, measured);
     }

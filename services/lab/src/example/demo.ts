@@ -5,34 +5,42 @@ import type { Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
 import { Calibration } from './calibrate.ts';
 import { QUICK_TTL_SECONDS } from './example.ts';
+import { cpuSeconds } from './meter.ts';
 
 const BASELINE_SECONDS = 20;
 const HOLD_SECONDS = 30 * 60;
 
-/** Plays the quick example and holds its load. A presenter may flip switches meanwhile, and those stay as set. */
+/** Plays the quick example and holds its load. Once a presenter has set any switch, the demo sets no stage. */
 export async function demo(stack: Stack, run: Run): Promise<Report> {
   const { switches: before } = await stack.switches();
-  let stageIsOurs = true;
+  let cacheIsDue = true;
 
   try {
     await stack.set({ stage: 'baseline', ttlSeconds: QUICK_TTL_SECONDS });
-    const offered = await new Calibration(stack, run, QUICK_TTL_SECONDS).find(BASELINE_SECONDS + HOLD_SECONDS);
-    const label = `Quick example: ${count(offered.rate)} requests/s and a ${QUICK_TTL_SECONDS} s TTL`;
-    run.offer(offered);
-    run.say(`${label}. The cache comes on in a moment.`, BASELINE_SECONDS);
-
+    const calibration = new Calibration(stack, run, QUICK_TTL_SECONDS);
     const seconds = BASELINE_SECONDS + HOLD_SECONDS;
+    const measurable = (await cpuSeconds(stack.primary)) !== null;
+    const offered = await (measurable ? calibration.find(seconds) : calibration.guess());
+    const label =
+      `Quick example: ${count(offered.rate)} requests/s and a ${QUICK_TTL_SECONDS} s TTL.` +
+      (measurable ? '' : ' The rate is fixed: this system cannot measure database load, which takes Linux or Docker.');
+    run.offer(offered);
+
     const load = runK6(stack, run, 'steady', { RATE: offered.rate, ACTIVE: offered.active, DURATION_SECONDS: seconds });
-    await Promise.race([load, sleep(BASELINE_SECONDS * 1000, undefined, { ref: false })]);
-    if ((await stack.switches().catch(() => undefined))?.stage === 'baseline')
-      await stack.set({ stage: 'cached' }).catch(() => {});
-    stageIsOurs = false;
-    run.say(`${label}.`, HOLD_SECONDS);
+    load.catch(() => {}); // Reported where it is awaited.
+    const presenterLeads = (): Promise<boolean> => run.switchesTouched().catch(() => false);
+    run.say(`${label} The cache comes on in a moment.`, BASELINE_SECONDS);
+    for (let left = BASELINE_SECONDS; left > 0 && !(await presenterLeads()); left--)
+      await Promise.race([load, sleep(1000)]);
+    if (!(await presenterLeads())) await stack.set({ stage: 'cached' }).catch(() => {});
+    cacheIsDue = false;
+    run.say(label, HOLD_SECONDS);
     await load;
     return { ok: true, data: {}, blocks: [text('The demo has ended.')] };
   } finally {
-    const { stage, switches } = await stack.switches();
+    const { switches } = await stack.switches();
     const ttlSeconds = switches.ttlSeconds === QUICK_TTL_SECONDS ? before.ttlSeconds : switches.ttlSeconds;
-    await stack.set({ ...(stageIsOurs && stage === 'baseline' && before), ttlSeconds });
+    const stageIsOurs = cacheIsDue && !(await run.switchesTouched());
+    await stack.set({ ...(stageIsOurs && before), ttlSeconds });
   }
 }

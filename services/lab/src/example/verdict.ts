@@ -1,10 +1,9 @@
 import { CLAIM, MIX } from '../../../../loadtest/lib/model.ts';
 import type { Stage } from '../../../api/src/switches/switches.ts';
 import { count, percent } from '../report.ts';
-import type { Measured } from './measure.ts';
+import type { Measured, Metered } from './measure.ts';
 
 export const LOAD_TOLERANCE = 0.04;
-export const TUNED_TARGET = { hitRate: 0.96, load: 0.1 };
 
 export interface Finding {
   stage: Stage;
@@ -16,15 +15,23 @@ export interface Finding {
   ok?: boolean;
 }
 
-/** Holds one stage's figures against the claims. `predicted` is the model's hit rate. */
-export function judgeStage(stage: Stage, measured: Measured, predicted: number, quick: boolean): Finding[] {
+/**
+ * Holds one stage's figures against the claims. `predicted` is the model's hit rate.
+ * `tuned` has to beat `cachedLoad`; in a run without `cached`, it has to meet the claim that `cached` is held to.
+ */
+export function judgeStage(
+  stage: Stage,
+  measured: Measured,
+  predicted: number,
+  quick: boolean,
+  cachedLoad?: number,
+): Finding[] {
   const { hitRate, primaryLoad, readShare, queriesPerPage, errors, droppedIterations, staleReads } = measured;
   const near = (value: number, target: number, tolerance: number): boolean => Math.abs(value - target) <= tolerance;
   const tolerance = quick ? 0.015 : 0.01;
   // A catalogue too small to bring the model down to the claim is held to the model's higher figure.
   const expected = Math.max(predicted, CLAIM.hitRate);
-  // The quick run has a tenth of the reads, so `tuned` gets the extra half point that `cached` gets.
-  const leastTuned = TUNED_TARGET.hitRate - (quick ? 0.005 : 0);
+  const belowClaim: [string, boolean] = [`≤ ${percent(CLAIM.loadAfter, 0)}`, primaryLoad <= CLAIM.loadAfter];
 
   const claims: Record<Stage, Record<'hits' | 'load', [claimed: string, ok: boolean]>> = {
     baseline: {
@@ -36,11 +43,11 @@ export function judgeStage(stage: Stage, measured: Measured, predicted: number, 
     },
     cached: {
       hits: [`${percent(expected, 0)} ± ${tolerance * 100}`, near(hitRate, expected, tolerance)],
-      load: [`≤ ${percent(CLAIM.loadAfter, 0)}`, primaryLoad <= CLAIM.loadAfter],
+      load: belowClaim,
     },
     tuned: {
-      hits: [`≥ ${percent(leastTuned)}`, hitRate >= leastTuned],
-      load: [`≤ ${percent(TUNED_TARGET.load, 0)}`, primaryLoad <= TUNED_TARGET.load],
+      hits: [`predicted ± ${tolerance * 100}`, near(hitRate, predicted, tolerance)],
+      load: cachedLoad === undefined ? belowClaim : ['< cached', primaryLoad < cachedLoad],
     },
   };
   const { hits, load } = claims[stage];
@@ -58,6 +65,7 @@ export function judgeStage(stage: Stage, measured: Measured, predicted: number, 
   return [
     row('primary load', load[0], '', percent(primaryLoad), load[1]),
     row('replica load', '', '', percent(measured.replicaLoad)),
+    row('primary + replica', '', '', percent(measured.totalLoad)),
     row('hit rate', hits[0], percent(predicted), percent(hitRate), hits[1]),
     row(
       'hit rate seen by k6',
@@ -91,4 +99,15 @@ export function judgeStage(stage: Stage, measured: Measured, predicted: number, 
       faults.every((value) => value === 0),
     ),
   ];
+}
+
+/** The figures of a window that was stopped part way, which are shown and not judged. */
+export function showPart(stage: Stage, part: Metered, predicted: number): Finding[] {
+  return [
+    ['primary load', percent(part.primaryLoad)],
+    ['replica load', percent(part.replicaLoad)],
+    ['primary + replica', percent(part.totalLoad)],
+    ['hit rate', percent(part.hitRate), percent(predicted)],
+    ['queries a page', part.queriesPerPage.toFixed(2)],
+  ].map(([figure = '', measured = '', model = '']) => ({ stage, figure, claimed: '', predicted: model, measured }));
 }
