@@ -3,12 +3,24 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
+function stop(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+if (process.platform === 'win32')
+  stop('The stack does not run on Windows itself. Use "docker compose up", or run this in WSL.');
+const [major, minor] = process.versions.node.split('.').map(Number);
+if (major < 20 || (major === 20 && minor < 19))
+  stop(`This is Node ${process.versions.node}. Use 20.19 or later, or "docker compose up".`);
+
 process.chdir(join(import.meta.dirname, '..'));
 
 const changedAt = (path) => (existsSync(path) ? statSync(path).mtimeMs : 0);
 
 function npm(...args) {
-  const { status } = spawnSync('npm', args, { stdio: ['ignore', process.stderr, process.stderr] });
+  const { status, error } = spawnSync('npm', args, { stdio: ['ignore', process.stderr, process.stderr] });
+  if (error) stop(`Cannot run npm: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
 }
 

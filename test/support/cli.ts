@@ -49,8 +49,8 @@ export async function freshCli(settings = {}) {
     },
     /** Every process that the record of the run lists. */
     pids() {
-      const { supervisor, children } = JSON.parse(readFileSync(join(env.SHELFLIFE_HOME, 'run.json'), 'utf8'));
-      return [supervisor, ...children].map(({ pid }) => pid);
+      const { supervisor, watcher, children } = JSON.parse(readFileSync(join(env.SHELFLIFE_HOME, 'run.json'), 'utf8'));
+      return [supervisor, watcher, ...children].map(({ pid }) => pid);
     },
     logs: () =>
       readdirSync(join(env.SHELFLIFE_HOME, 'logs'))

@@ -1,10 +1,11 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Failure } from '../failure.ts';
+import { welcome } from '../launcher/addresses.ts';
 import { inPackage } from '../paths.ts';
-import { type Report, table, text } from '../report.ts';
-import type { Topology } from '../topology.ts';
+import { type Report, text } from '../report.ts';
 import { print, say } from './print.ts';
+import type { Running } from './supervisor.ts';
 
 export interface UpOptions {
   detach?: boolean;
@@ -33,14 +34,14 @@ export async function upCommand({ detach, demo, json }: UpOptions): Promise<void
     interrupted.abort();
   });
 
-  const { up } = await import('../launcher/up.ts');
+  const { up } = await import('./supervisor.ts');
   const running = await up(env, detached ? (line) => tell({ say: line }) : say, interrupted.signal).catch(
     async (error: Error) => {
       if (detached) await tell({ failed: error.message });
       throw error;
     },
   );
-  const report = readyReport(running.topology, running.demo, detached);
+  const report = readyReport(running, detached);
   if (detached) await tell({ ready: report });
   else print(report, json);
 
@@ -70,20 +71,7 @@ function startDetached(env: NodeJS.ProcessEnv): Promise<Report> {
   });
 }
 
-function readyReport(topology: Topology, demo: boolean, detached: boolean): Report {
-  const rows = [
-    ['Console', topology.console],
-    ['A product page', `${topology.gateway}/products/1`],
-    ['API reference', `${topology.gateway}/docs`],
-    ['Prometheus', topology.prometheus],
-  ];
-  const playing = demo ? 'The quick example is playing: open the console to watch the load fall. ' : '';
-  return {
-    ok: true,
-    data: topology,
-    blocks: [
-      table([], rows, 'Shelflife is up'),
-      text(`${playing}${detached ? '"shelflife down"' : 'Ctrl-C'} stops everything and keeps the data.`),
-    ],
-  };
+function readyReport({ topology, settings }: Running, detached: boolean): Report {
+  const stop = `${detached ? '"shelflife down"' : 'Ctrl-C'} stops everything and keeps the data.`;
+  return { ok: true, data: topology, blocks: [text(welcome(settings)), text(stop)] };
 }

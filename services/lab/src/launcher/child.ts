@@ -4,7 +4,8 @@ import { within } from '../../../api/src/within.ts';
 import { Failure } from '../failure.ts';
 import { until } from '../until.ts';
 
-export interface Program {
+/** How to start a server. It is plain data, so that another process can start it again. */
+export interface Launch {
   name: string;
   command: [path: string, ...args: string[]];
   env?: NodeJS.ProcessEnv;
@@ -14,6 +15,9 @@ export interface Program {
   /** A folder that the program gets open as descriptor 3. */
   openFolder?: string;
   logPath: string;
+}
+
+export interface Program extends Launch {
   isReady(): Promise<unknown>;
 }
 
@@ -24,7 +28,7 @@ const READY_MS = 30 * 60_000;
 
 /** One server of the stack. Like a container in compose, it is started again if it dies unasked. */
 export class Child {
-  readonly #program: Program;
+  readonly program: Program;
   readonly #onChange: () => void;
   #process: ChildProcess | undefined;
   #exited: Promise<boolean> = Promise.resolve(true);
@@ -32,7 +36,7 @@ export class Child {
   #restart: NodeJS.Timeout | undefined;
 
   constructor(program: Program, onChange = (): void => {}) {
-    this.#program = program;
+    this.program = program;
     this.#onChange = onChange;
     writeFileSync(program.logPath, '', { mode: 0o600 });
   }
@@ -41,9 +45,13 @@ export class Child {
     return this.#process?.pid ?? null;
   }
 
+  get starting(): boolean {
+    return this.#process !== undefined && !this.#keepAlive;
+  }
+
   /** Resolves when it answers. If it exits first, rejects with the end of its log. */
   async start(): Promise<void> {
-    const { name, logPath, isReady } = this.#program;
+    const { name, logPath, isReady } = this.program;
     if (!this.#process) this.#spawn();
     await until(
       name,
@@ -73,24 +81,11 @@ export class Child {
   }
 
   #spawn(): void {
-    const {
-      command: [path, ...args],
-      env,
-      cwd = '/',
-      uid,
-      gid,
-      openFolder,
-      logPath,
-    } = this.#program;
     clearTimeout(this.#restart);
-    const log = openSync(logPath, 'a');
-    const folders = openFolder ? [openSync(openFolder, 'r')] : [];
-    // In a process group of its own, so that Ctrl-C reaches only the supervisor, which stops things in order.
-    const child = spawn(path, args, { env, cwd, uid, gid, detached: true, stdio: ['ignore', log, log, ...folders] });
-    for (const descriptor of [log, ...folders]) closeSync(descriptor);
+    const child = launch(this.program);
     this.#process = child;
     this.#exited = new Promise((resolve) => {
-      child.on('error', (error) => writeFileSync(logPath, `${error.message}\n`, { flag: 'a' }));
+      child.on('error', (error) => writeFileSync(this.program.logPath, `${error.message}\n`, { flag: 'a' }));
       child.on('close', () => {
         if (child.pid) signalGroup(child.pid, 'SIGKILL'); // Such as the workers of an nginx that was killed.
         this.#process = undefined;
@@ -101,6 +96,23 @@ export class Child {
     });
     this.#onChange();
   }
+}
+
+export function launch({
+  command: [path, ...args],
+  env,
+  cwd = '/',
+  uid,
+  gid,
+  openFolder,
+  logPath,
+}: Launch): ChildProcess {
+  const log = openSync(logPath, 'a');
+  const folders = openFolder ? [openSync(openFolder, 'r')] : [];
+  // In a process group of its own, so that Ctrl-C reaches only the supervisor, which stops things in order.
+  const child = spawn(path, args, { env, cwd, uid, gid, detached: true, stdio: ['ignore', log, log, ...folders] });
+  for (const descriptor of [log, ...folders]) closeSync(descriptor);
+  return child;
 }
 
 export function signalGroup(pid: number, signal: NodeJS.Signals): void {

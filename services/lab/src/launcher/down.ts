@@ -13,6 +13,8 @@ export async function down(home: string): Promise<boolean> {
   if (!record) return false;
   const wasRunning = [record.supervisor, ...record.children].some(isAlive);
   await end([record.supervisor], (pid, signal) => process.kill(pid, signal));
+  // Before the servers, since it starts those that are down.
+  if (record.watcher && record.watcher.pid !== process.pid) await end([record.watcher], signalGroup);
   await end((readRecord(home) ?? record).children, signalGroup);
   rmSync(recordPath(home), { force: true });
   return wasRunning;

@@ -1,11 +1,11 @@
 // The API instances, and the two servers in front of them that take compose's own configs with local addresses.
-import { readFileSync, writeFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { Failure } from '../failure.ts';
 import { inPackage } from '../paths.ts';
 import type { Settings } from '../settings.ts';
+import { hostAndPort, urlOf } from './addresses.ts';
 import type { Child } from './child.ts';
 import { isRoot } from './home.ts';
 import { freePort } from './ports.ts';
@@ -14,13 +14,6 @@ import { answers, type Site } from './site.ts';
 export interface HttpServer {
   child: Child;
   url: string;
-}
-
-const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-
-/** The URL, from this machine, of a server that listens on `host`. */
-export function urlOf(host: string, port: number): string {
-  return `http://${hostAndPort({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port)}`;
 }
 
 /** Without these, V8 lets garbage add half again to an instance's memory. The Dockerfile passes them too. */
@@ -77,6 +70,7 @@ export function addPrometheus(site: Site, program: string, settings: Settings, a
     [/\[.api-1:.*\]/, () => targets(api)],
     [/\[.lab:.*\]/, () => targets([urlOf(settings.BIND_ADDRESS, settings.CONSOLE_PORT)])],
   ]);
+  cpSync(inPackage('infra/prometheus'), folder, { recursive: true });
   writeFileSync(join(folder, 'prometheus.yml'), config);
   const url = urlOf('127.0.0.1', settings.PROMETHEUS_PORT);
   const flags = [

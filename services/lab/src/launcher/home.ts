@@ -3,6 +3,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Topology } from '../topology.ts';
+import type { Launch } from './child.ts';
 
 export const isRoot = process.getuid?.() === 0;
 
@@ -21,7 +22,13 @@ export interface ProcessMark {
 /** The record of a stack that is running, or was when it was killed. Only its owner can read it. */
 export interface RunRecord {
   supervisor: ProcessMark;
-  children: ProcessMark[];
+  /** Waits for the supervisor to die, and then ends the faults that it left. */
+  watcher?: ProcessMark;
+  /** The servers that have a process. */
+  children: (ProcessMark & { name?: string })[];
+  /** Every server, running or not. */
+  launches?: Launch[];
+  stopping?: boolean;
   /** Present once the stack is ready. */
   ready?: { topology: Topology; k6: string; adminToken: string | undefined };
 }
@@ -42,15 +49,19 @@ export const markOf = (pid: number): ProcessMark => ({ pid, startedAt: startTime
 export const isAlive = ({ pid, startedAt }: ProcessMark): boolean =>
   startedAt !== undefined && startTimeOf(pid) === startedAt;
 
+export const isFrozen = (pid: number): boolean => describe(pid, 'state')?.startsWith('T') === true;
+
 /** Undefined if the process has ended. */
-function startTimeOf(pid: number): string | undefined {
+const startTimeOf = (pid: number): string | undefined => describe(pid, 'lstart');
+
+function describe(pid: number, field: 'state' | 'lstart'): string | undefined {
   try {
     if (process.platform !== 'linux')
-      return execFileSync('ps', ['-o', 'lstart=', '-p', String(pid)], { encoding: 'utf8' });
+      return execFileSync('ps', ['-o', `${field}=`, '-p', String(pid)], { encoding: 'utf8' });
     const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
       .replace(/^.*\) /s, '')
       .split(' ');
-    return fields[0] === 'Z' ? undefined : fields[19];
+    return fields[0] === 'Z' ? undefined : fields[field === 'state' ? 0 : 19];
   } catch {
     return undefined;
   }

@@ -1,8 +1,9 @@
 import { TUNABLES } from '../../../api/src/config.ts';
 import type { Settings } from '../settings.ts';
 import type { Topology } from '../topology.ts';
+import { urlOf } from './addresses.ts';
 import type { Child } from './child.ts';
-import { addApi, addGateway, addPrometheus, type HttpServer, urlOf } from './front.ts';
+import { addApi, addGateway, addPrometheus, type HttpServer } from './front.ts';
 import { addPostgres, dataVersion } from './postgres.ts';
 import { type RedisServer, startRedisNodes } from './redis.ts';
 import type { Site } from './site.ts';

@@ -21,6 +21,8 @@ export function dataVersion(home: string): number | undefined {
 }
 
 export async function addPostgres(site: Site, program: string): Promise<{ primary: Postgres; replica: Postgres }> {
+  // This process goes on to talk to these servers, and its driver would take PGSSLMODE and the like as meant for them.
+  for (const name of Object.keys(process.env)) if (name.startsWith('PG')) delete process.env[name];
   const user = await postgresUser();
   const folder = site.folder('postgres');
   // Copies, because Postgres's user may be unable to read the checkout.

@@ -45,6 +45,7 @@ export async function addRedis(
     name,
     command: [program, 'redis.conf'],
     cwd: folder,
+    env: {}, // Redis will not start with a locale that the machine lacks.
     isReady: async () => (await cli('PING')) === 'PONG',
   });
   return { child, url: `redis://:${password}@127.0.0.1:${port}`, address: `127.0.0.1:${port}`, folder, cli };

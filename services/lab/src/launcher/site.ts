@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Agent, request } from 'undici';
 import { Child, type Program } from './child.ts';
 
 export type Passwords = Record<'postgres' | 'api' | 'replication' | 'redis', string>;
@@ -47,8 +48,11 @@ export class Site {
   }
 }
 
+/** Not the global one, which Node may send through the user's proxy. */
+const direct = new Agent();
+
 export async function answers(url: string): Promise<boolean> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(2000) });
-  await response.arrayBuffer();
-  return response.ok;
+  const { statusCode, body } = await request(url, { dispatcher: direct, signal: AbortSignal.timeout(2000) });
+  await body.dump();
+  return statusCode < 300;
 }

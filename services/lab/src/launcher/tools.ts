@@ -1,13 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { Failure } from '../failure.ts';
 import { isRoot } from './home.ts';
+import { install } from './install.ts';
 
 interface Need {
-  conda: string;
   flag: string;
   /** Judges what the program prints for `flag`. */
   accepts(output: string): boolean;
@@ -26,17 +26,16 @@ const atLeast =
 
 const NEEDS = {
   postgres: {
-    conda: 'postgresql',
     flag: '--version',
     accepts: atLeast(15, 0),
     beside: ['initdb', 'psql', 'pg_basebackup'],
   },
-  'redis-server': { conda: 'redis-server', flag: '--version', accepts: atLeast(7, 0) },
-  nginx: { conda: 'nginx', flag: '-v', accepts: atLeast(1, 20) },
+  'redis-server': { flag: '--version', accepts: atLeast(7, 0) },
+  nginx: { flag: '-v', accepts: atLeast(1, 20) },
   // Some builds print no version number.
-  prometheus: { conda: 'prometheus', flag: '--help', accepts: (help) => help.includes('enable-remote-write-receiver') },
-  k6: { conda: 'k6', flag: 'version', accepts: atLeast(1, 0) },
-  wrk: { conda: 'wrk', flag: '--version', accepts: (usage) => usage.includes('--script') },
+  prometheus: { flag: '--help', accepts: (help) => help.includes('enable-remote-write-receiver') },
+  k6: { flag: 'version', accepts: atLeast(1, 0) },
+  wrk: { flag: '--version', accepts: (usage) => usage.includes('--script') },
 } satisfies Record<string, Need>;
 
 export type Tool = keyof typeof NEEDS;
@@ -69,9 +68,7 @@ export async function findTools<T extends Tool>(
 
   let paths = await look();
   if (missingIn(paths).length > 0) {
-    const pinned = (tool: T): string =>
-      tool === 'postgres' && postgresMajor ? `postgresql=${postgresMajor}` : NEEDS[tool].conda;
-    await install(missingIn(paths).map(pinned), prefix, say);
+    await install(missingIn(paths), prefix, say, postgresMajor);
     paths = await look();
   }
   if (missingIn(paths).length > 0) {
@@ -84,14 +81,7 @@ export async function findTools<T extends Tool>(
 
 async function find(tool: Tool, prefix: string, postgresMajor?: number): Promise<string | undefined> {
   const { flag, accepts, beside = [] }: Need = NEEDS[tool];
-  const debian = existsSync('/usr/lib/postgresql') ? readdirSync('/usr/lib/postgresql').toReversed() : [];
-  const folders = [
-    process.env.PATH,
-    '/usr/sbin',
-    ...debian.map((major) => `/usr/lib/postgresql/${major}/bin`),
-    join(prefix, 'bin'),
-    join(prefix, 'sbin'),
-  ];
+  const folders = [process.env.PATH, '/usr/sbin', ...postgresFolders(), join(prefix, 'bin'), join(prefix, 'sbin')];
   const user = tool === 'postgres' ? await postgresUser() : {};
 
   for (const found of (await which(tool, { path: folders.join(delimiter), all: true, nothrow: true })) ?? []) {
@@ -104,23 +94,12 @@ async function find(tool: Tool, prefix: string, postgresMajor?: number): Promise
   }
 }
 
-async function install(packages: string[], prefix: string, say: (line: string) => void): Promise<void> {
-  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
-  const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-  const managers = await Promise.all(['micromamba', 'mamba', 'conda'].map((name) => which(name, { nothrow: true })));
-  const manager = managers.find(Boolean);
-  const line = `micromamba ${verb} ${options.join(' ')} --prefix '${prefix}' ${packages.join(' ')}`;
-  if (!manager) {
-    throw new Failure(
-      `Missing: ${packages.join(', ')}. Put them on PATH, or get micromamba (https://mamba.readthedocs.io) and run:\n  ${line}`,
-    );
-  }
-  say(`Getting ${packages.join(', ')} from conda-forge into ${prefix}. This happens once.`);
-  mkdirSync(dirname(prefix), { recursive: true });
-  const { failed, all } = await execa(manager, [verb, ...options, '--prefix', prefix, ...packages], {
-    all: true,
-    reject: false,
-    timeout: 30 * 60_000,
-  });
-  if (failed) throw new Failure(`${all}\nThat failed. To try it by hand:\n  ${line}`);
+/** Debian and Homebrew keep Postgres off PATH, in a folder for each major version. The newest comes first. */
+function postgresFolders(): string[] {
+  return ['/usr/lib/postgresql', '/opt/homebrew/opt', '/usr/local/opt'].filter(existsSync).flatMap((parent) =>
+    readdirSync(parent)
+      .filter((name) => /^(postgresql@)?\d+$/.test(name))
+      .toReversed()
+      .map((name) => join(parent, name, 'bin')),
+  );
 }

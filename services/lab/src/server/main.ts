@@ -1,7 +1,9 @@
 // The lab in compose, where the other services are started for it.
+import { writeFileSync } from 'node:fs';
 import closeWithGrace from 'close-with-grace';
 import { pino } from 'pino';
 import * as is from '../../../api/src/settings.ts';
+import { welcome } from '../launcher/addresses.ts';
 import { readLabSettings } from '../settings.ts';
 import { Stack } from '../stack.ts';
 import { COMPOSE_LAB_PORT, composeTopology } from '../topology.ts';
@@ -11,11 +13,14 @@ const settings = readLabSettings(process.env);
 const { HOST, GRAFANA_PORT } = is.readSettings(process.env, { HOST: is.address(), GRAFANA_PORT: is.port() });
 const log = pino({ level: settings.LOG_LEVEL });
 const stack = new Stack({ topology: composeTopology(process.env), settings, k6: 'k6', log });
+
+// For compose's k6 service, which is run from a shell that may not have the stack's settings.
+const forK6 = { ADMIN_TOKEN: settings.ADMIN_TOKEN ?? '', CATALOG_SIZE: await stack.catalogSize().catch(() => '') };
+for (const [name, value] of Object.entries(forK6)) writeFileSync(`/for-k6/${name}`, String(value), { mode: 0o600 });
+
 const lab = await startLab(stack, { host: HOST, port: COMPOSE_LAB_PORT, grafanaPort: GRAFANA_PORT });
-log.info(
-  `Shelflife is up. Open the console (CONSOLE_PORT, 8481 by default), or Grafana at http://127.0.0.1:${GRAFANA_PORT}.`,
-);
 closeWithGrace({ delay: 9000, logger: log }, async ({ err }) => {
   if (err) log.fatal({ err }, 'stopping');
   await lab.close();
 });
+console.log(welcome(settings, GRAFANA_PORT));

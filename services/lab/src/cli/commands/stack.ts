@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
 import { homeOf } from '../../launcher/home.ts';
-import { table } from '../../report.ts';
-import { requireStack } from '../lab-client.ts';
 import { done, show, wantsJson } from '../program.ts';
 import { upCommand } from '../up.ts';
 
@@ -30,14 +28,6 @@ export function stackCommands(program: Command): void {
 
   program
     .command('status')
-    .description('show where everything is')
-    .action(async () => {
-      const { topology } = await requireStack();
-      const rows = Object.entries(topology).flatMap(([name, where]) =>
-        Array.isArray(where)
-          ? where.map(({ url, pid }, n) => [`${name}-${n + 1}`, url, String(pid ?? '')])
-          : [[name, where, '']],
-      );
-      await show({ ok: true, data: topology, blocks: [table(['service', 'url', 'pid'], rows)] });
-    });
+    .description('show where everything is, and whether it is running')
+    .action(async () => show((await import('../status.ts')).status()));
 }

@@ -2,24 +2,30 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { destination, pino } from 'pino';
 import { Failure } from '../failure.ts';
+import { down } from '../launcher/down.ts';
+import { homeOf, isAlive, markOf, type RunRecord, readRecord, recordPath, writeRecord } from '../launcher/home.ts';
+import { startLocalStack } from '../launcher/local-stack.ts';
+import { requirePublicPorts } from '../launcher/ports.ts';
+import { Site } from '../launcher/site.ts';
+import { startWatcher } from '../launcher/watcher.ts';
+import { inPackage } from '../paths.ts';
 import { type Lab, startLab } from '../server/lab.ts';
-import { readLabSettings } from '../settings.ts';
+import { readLabSettings, type Settings } from '../settings.ts';
 import { Stack } from '../stack.ts';
 import type { Topology } from '../topology.ts';
-import { down } from './down.ts';
-import { homeOf, isAlive, markOf, type RunRecord, readRecord, recordPath, writeRecord } from './home.ts';
-import { startLocalStack } from './local-stack.ts';
-import { requirePublicPorts } from './ports.ts';
-import { Site } from './site.ts';
 
 export interface Running {
   topology: Topology;
-  demo: boolean;
+  settings: Settings;
   stop(): Promise<void>;
 }
 
+const SLOW_MS = 60_000;
+
 /** Starts the stack with this process as its supervisor and its lab. A failure or an abort leaves nothing running. */
 export async function up(env: NodeJS.ProcessEnv, say: (line: string) => void, signal: AbortSignal): Promise<Running> {
+  if (process.platform === 'win32')
+    throw new Failure('The stack does not run on Windows itself. Use "docker compose up", or run this in WSL.');
   const settings = readLabSettings(env);
   const home = homeOf(env);
   const earlier = readRecord(home);
@@ -31,23 +37,31 @@ export async function up(env: NodeJS.ProcessEnv, say: (line: string) => void, si
   if (await down(home)) say('Stopped what the last run left behind.');
 
   const site = new Site(home);
-  const supervisor = markOf(process.pid);
+  const watcher = startWatcher(site, inPackage('dist/services/lab/src/cli/aftermath.js'));
+  const own = { supervisor: markOf(process.pid), watcher: markOf(watcher.pid as number), stopping: false };
   let ready = (): RunRecord['ready'] => undefined;
   site.onChange = () => {
-    const children = site.children.flatMap(({ pid }) => (pid ? [markOf(pid)] : []));
-    writeRecord(home, { supervisor, children, ready: ready() });
+    const children = site.children.flatMap(({ pid, program }) => (pid ? [{ name: program.name, ...markOf(pid) }] : []));
+    writeRecord(home, { ...own, children, launches: site.children.map(({ program }) => program), ready: ready() });
   };
   site.onChange();
 
   let lab: Lab | undefined;
   async function stop(): Promise<void> {
+    own.stopping = true;
+    site.onChange();
     await lab?.close().catch((error) => say(`The lab did not close cleanly: ${error.message}`));
     await site.stop();
     rmSync(recordPath(home), { force: true });
+    watcher.kill('SIGKILL');
   }
 
   const interrupt = (): void => void site.stop();
   signal.addEventListener('abort', interrupt);
+  const slow = setInterval(() => {
+    const names = site.children.filter(({ starting }) => starting).map(({ program }) => program.name);
+    if (names.length > 0) say(`Still waiting for ${names.join(', ')}. The logs are in ${site.folder('logs')}.`);
+  }, SLOW_MS);
   try {
     await requirePublicPorts(settings);
     const { topology, processes, k6 } = await startLocalStack(site, settings, env, say);
@@ -66,11 +80,12 @@ export async function up(env: NodeJS.ProcessEnv, say: (line: string) => void, si
     }
     ready = () => ({ topology: topology(), k6, adminToken: settings.ADMIN_TOKEN });
     site.onChange();
-    return { topology: topology(), demo: settings.DEMO, stop };
+    return { topology: topology(), settings, stop };
   } catch (error) {
     await stop();
     throw signal.aborted ? new Failure('Stopped.') : error;
   } finally {
+    clearInterval(slow);
     signal.removeEventListener('abort', interrupt);
   }
 }
