@@ -1,5 +1,6 @@
 # `docker compose up`, then open http://127.0.0.1:8481. Settings are in docs/settings.md; none is required.
 # The passwords below guard services that publish no port.
+# Configs are built into the images, since a container's user may be unable to read the checkout. After editing one, add --build.
 name: shelflife
 
 x-service: &service
@@ -7,6 +8,21 @@ x-service: &service
   logging:
     driver: json-file
     options: { max-size: 10m, max-file: "2" }
+
+x-build: &build
+  context: .
+  dockerfile: infra/Dockerfile
+
+# Docker hands every container the proxies in ~/.docker/config.json. Calls within the stack must not use them.
+x-no-proxy: &no-proxy
+  NO_PROXY: &own-hosts localhost,127.0.0.1,gateway,api-1,api-2,lab,prometheus
+  no_proxy: *own-hosts
+
+# The name of a stopped container goes to the outside DNS. Offline, that lookup holds one of Node's threads, and its exit.
+x-node: &node
+  <<: *service
+  dns_opt: ["timeout:1", "attempts:1"]
+  dns_search: .
 
 x-probe: &probe
   interval: 2s
@@ -16,7 +32,7 @@ x-probe: &probe
 
 x-postgres: &postgres
   <<: *service
-  image: postgres:18.6-trixie
+  build: { <<: *build, target: postgres }
   user: postgres
   entrypoint: [sh, /infra/postgres/start.sh]
   shm_size: 256mb
@@ -31,22 +47,24 @@ x-postgres: &postgres
     PRIMARY_PORT: "5432"
   healthcheck:
     <<: *probe
-    test: [CMD, pg_isready, --quiet, --host, 127.0.0.1]
+    # The file is read first, because Postgres logs a FATAL for each connection that comes too soon.
+    test: [CMD-SHELL, 'grep -qs ^ready "$$PGDATA/postmaster.pid" && pg_isready --quiet --host 127.0.0.1']
 
 x-redis: &redis
   <<: *service
-  image: redis:8.10.1-trixie
+  build: { <<: *build, target: redis }
+  attach: false # It warns of kernel settings that matter only if it saves. `docker compose logs` has its log.
   user: redis
   command: [redis-server, /infra/redis/redis.conf, --requirepass, redis-in-compose]
   environment:
     REDISCLI_AUTH: redis-in-compose
-  volumes:
-    - ./infra/redis:/infra/redis:ro
   healthcheck:
     <<: *probe
     test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
 x-shared-settings: &shared-settings
+  <<: *no-proxy
+  UV_THREADPOOL_SIZE: "16"
   HOST: 0.0.0.0
   BIND_ADDRESS: ${BIND_ADDRESS:-127.0.0.1}
   ADMIN_TOKEN: ${ADMIN_TOKEN:-}
@@ -58,8 +76,8 @@ x-shared-settings: &shared-settings
     redis://:redis-in-compose@redis-3:6379, redis://:redis-in-compose@redis-4:6379
 
 x-api: &api
-  <<: *service
-  build: { context: ., dockerfile: infra/Dockerfile, target: api }
+  <<: *node
+  build: { <<: *build, target: api }
   environment:
     <<: *shared-settings
     DATABASE_URL: postgres://shelflife:api-in-compose@primary:5432/shelflife
@@ -69,9 +87,14 @@ x-api: &api
     CACHE_NODES: ${CACHE_NODES:-}
     CATALOG_SIZE: ${CATALOG_SIZE:-50000}
     POOL_SIZE: ${POOL_SIZE:-}
+  # Every server that an instance talks to, so that they also stop after it.
   depends_on:
     primary: { condition: service_healthy }
+    replica: { condition: service_started }
     redis-1: { condition: service_healthy }
+    redis-2: { condition: service_healthy }
+    redis-3: { condition: service_healthy }
+    redis-4: { condition: service_healthy }
   healthcheck:
     <<: *probe
     test:
@@ -88,14 +111,12 @@ services:
     command: [primary]
     cpus: ${DB_CPU_LIMIT:-0} # 0 is no limit.
     volumes:
-      - ./infra/postgres:/infra/postgres:ro
       - primary:/var/lib/postgresql
 
   replica:
     <<: *postgres
     command: [replica]
     volumes:
-      - ./infra/postgres:/infra/postgres:ro
       - replica:/var/lib/postgresql
     depends_on:
       primary: { condition: service_healthy }
@@ -111,43 +132,45 @@ services:
 
   gateway:
     <<: *service
-    image: nginx:1.30.4-alpine
+    build: { <<: *build, target: gateway }
     user: nginx
     command: [nginx, -p, /tmp/, -e, stderr, -c, /etc/nginx/nginx.conf]
     ports:
-      - ${BIND_ADDRESS:-127.0.0.1}:${API_PORT:-8480}:8480
-    volumes:
-      - ./infra/nginx/nginx.conf:/etc/nginx/nginx.conf:ro
+      - { host_ip: "${BIND_ADDRESS:-127.0.0.1}", published: "${API_PORT:-8480}", target: 8480 }
+    environment:
+      NGINX_ENTRYPOINT_QUIET_LOGS: "1"
     depends_on:
       api-1: { condition: service_healthy }
       api-2: { condition: service_healthy }
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8480/healthz"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8480/healthz"]
 
   prometheus:
     <<: *service
-    image: prom/prometheus:v3.14.0
+    build: { <<: *build, target: prometheus }
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.time=2d
       - --web.enable-remote-write-receiver
+      - --log.level=warn
     ports:
       - 127.0.0.1:${PROMETHEUS_PORT:-8483}:9090
     volumes:
-      - ./infra/prometheus/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - prometheus:/prometheus
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
 
   grafana:
     <<: *service
-    image: grafana/grafana:13.1.4
+    build: { <<: *build, target: grafana }
+    attach: false # It may still be starting when the lab prints the URLs.
     ports:
       - 127.0.0.1:${GRAFANA_PORT:-8482}:3000
     environment:
+      <<: *no-proxy
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
       GF_AUTH_BASIC_ENABLED: "false"
@@ -163,26 +186,25 @@ services:
       GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
       GF_LOG_LEVEL: warn
     volumes:
-      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
-      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
-      - ./grafana/dashboards:/dashboards:ro
       - grafana:/var/lib/grafana
     depends_on:
       prometheus: { condition: service_healthy }
     healthcheck:
       <<: *probe
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
   lab:
-    <<: *service
-    build: { context: ., dockerfile: infra/Dockerfile, target: lab }
+    <<: *node
+    build: { <<: *build, target: lab }
     ports:
-      - ${BIND_ADDRESS:-127.0.0.1}:${CONSOLE_PORT:-8481}:8481
+      - { host_ip: "${BIND_ADDRESS:-127.0.0.1}", published: "${CONSOLE_PORT:-8481}", target: 8481 }
     environment:
       <<: *shared-settings
       DEMO: ${DEMO:-}
       DB_CPU_BUDGET: ${DB_CPU_BUDGET:-}
       API_PORT: ${API_PORT:-}
+      CONSOLE_PORT: ${CONSOLE_PORT:-}
+      PROMETHEUS_PORT: ${PROMETHEUS_PORT:-}
       GRAFANA_PORT: ${GRAFANA_PORT:-8482}
       GATEWAY_URL: http://gateway:8480
       API_URLS: http://api-1:8480, http://api-2:8480
@@ -191,7 +213,8 @@ services:
       REPLICA_URL: postgres://postgres:postgres-in-compose@replica:5432/shelflife
     volumes:
       - ./loadtest:/loadtest:ro
-      - ./loadtest:/app/loadtest:ro
+      - ./loadtest:/home/node/loadtest:ro
+      - for-k6:/for-k6
     depends_on:
       gateway: { condition: service_healthy }
       replica: { condition: service_healthy }
@@ -206,14 +229,33 @@ services:
           'exec 3<>/dev/tcp/127.0.0.1/8481 && printf "GET /healthz HTTP/1.0\r\n\r\n" >&3 && grep -q "200 OK" <&3',
         ]
 
-  # Your own scripts: docker compose run --rm k6 run /loadtest/mine.ts
+  # Your own scripts, against the running stack: docker compose run --rm k6 run /loadtest/mine.ts
+  # It has no depends_on, with which Compose would recreate the stack with the settings of this shell.
+  # The lab leaves it the running stack's own settings instead.
   k6:
     image: grafana/k6:1.2.3
     profiles: [tools]
+    # Root, with no right but to read your scripts whatever their mode.
+    user: root
+    cap_drop: [ALL]
+    cap_add: [DAC_OVERRIDE]
+    entrypoint:
+      - sh
+      - -c
+      - |
+        if [ "$$BASE_URL" = http://gateway:8480 ]; then
+          if wget -Y off -T 2 -q -O /dev/null "$$BASE_URL/healthz" 2>/dev/null; then
+            export ADMIN_TOKEN="$${ADMIN_TOKEN:-$$(cat /for-k6/ADMIN_TOKEN)}"
+            export CATALOG_SIZE="$${CATALOG_SIZE:-$$(cat /for-k6/CATALOG_SIZE)}"
+          else
+            echo 'Shelflife is not running. Start it with "docker compose up".' >&2
+          fi
+        fi
+        exec k6 "$$@"
+      - k6
     environment:
+      <<: *no-proxy
       BASE_URL: http://gateway:8480
-      ADMIN_TOKEN: ${ADMIN_TOKEN:-}
-      CATALOG_SIZE: ${CATALOG_SIZE:-}
       K6_OUT: experimental-prometheus-rw
       K6_PROMETHEUS_RW_SERVER_URL: http://prometheus:9090/api/v1/write
       K6_PROMETHEUS_RW_PUSH_INTERVAL: 1s
@@ -221,12 +263,11 @@ services:
       K6_NO_USAGE_REPORT: "true"
     volumes:
       - ./loadtest:/loadtest:ro
-    depends_on:
-      gateway: { condition: service_healthy }
-      prometheus: { condition: service_healthy }
+      - for-k6:/for-k6:ro
 
 volumes:
   primary:
   replica:
   prometheus:
   grafana:
+  for-k6:

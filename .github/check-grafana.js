@@ -14,7 +14,8 @@ async function ask(path, body) {
 }
 
 async function hasData({ datasource }, target) {
-  const query = { ...target, datasource, range: true, intervalMs: 1000, maxDataPoints: 300 };
+  const expr = target.expr.replaceAll('$run', '.*');
+  const query = { ...target, expr, datasource, range: true, intervalMs: 1000, maxDataPoints: 300 };
   const { results } = await ask('/api/ds/query', { from: 'now-5m', to: 'now', queries: [query] });
   return results[target.refId].frames?.some(({ data }) => data.values[1]?.some((value) => value !== null));
 }

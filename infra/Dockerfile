@@ -1,3 +1,21 @@
+# The checkout's file modes come along with COPY, and every image runs as a user that does not own the files.
+
+FROM postgres:18.6-trixie AS postgres
+COPY --chmod=755 infra/postgres /infra/postgres
+
+FROM redis:8.10.1-trixie AS redis
+COPY --chmod=755 infra/redis /infra/redis
+
+FROM nginx:1.30.4-alpine AS gateway
+COPY --chmod=755 infra/nginx /etc/nginx
+
+FROM prom/prometheus:v3.14.0 AS prometheus
+COPY --chmod=755 infra/prometheus /etc/prometheus
+
+FROM grafana/grafana:13.1.4 AS grafana
+COPY --chmod=755 grafana/provisioning /etc/grafana/provisioning
+COPY --chmod=755 grafana/dashboards /dashboards
+
 FROM grafana/k6:1.2.3 AS k6
 
 FROM node:24.19.0-bookworm-slim AS build
@@ -5,7 +23,6 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-# The checkout's file modes come along with COPY, and the image runs as a user that does not own them.
 RUN npm run build && mkdir -p dist/cache && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && chmod -R a+rX .
 
 FROM node:24.19.0-bookworm-slim AS api
@@ -20,10 +37,11 @@ USER node
 CMD ["node", "--max-semi-space-size=16", "--heap-growing-percent=60", "dist/services/api/src/main.js"]
 
 FROM node:24.19.0-bookworm-slim AS lab
-WORKDIR /app
 ENV NODE_ENV=production
 COPY --from=k6 /usr/bin/k6 /usr/bin/k6
-COPY --from=build /app ./
-RUN ln -s /app/bin/shelflife.js /usr/local/bin/shelflife && chmod a+x bin/shelflife.js
+COPY --from=build /app /app
+RUN ln -s /app/bin/shelflife.js /usr/local/bin/shelflife && chmod a+x /app/bin/shelflife.js && install -d -o node /for-k6
 USER node
-CMD ["node", "dist/services/lab/src/server/main.js"]
+# Commands can write their files here, and compose mounts the user's loadtest/ under it.
+WORKDIR /home/node
+CMD ["node", "/app/dist/services/lab/src/server/main.js"]

@@ -12,8 +12,8 @@ draft="$PGDATA.new"
 quoted() { printf "'%s'" "$(printf %s "$1" | sed "s/'/''/g")"; }
 
 create_primary() {
-  initdb --pgdata="$draft" --username=postgres --encoding=UTF8 --locale=C --auth=reject --no-instructions
-  postgres --single -D "$draft" -c exit_on_error=on postgres >/dev/null <<SQL
+  initdb --pgdata="$draft" --username=postgres --encoding=UTF8 --locale=C --auth=reject >/dev/null
+  postgres --single -D "$draft" -c exit_on_error=on -c log_checkpoints=off postgres >/dev/null <<SQL
 ALTER ROLE postgres PASSWORD $(quoted "$POSTGRES_PASSWORD")
 CREATE ROLE replicator LOGIN REPLICATION PASSWORD $(quoted "$REPLICATION_PASSWORD")
 CREATE ROLE shelflife LOGIN PASSWORD $(quoted "$API_PASSWORD")
@@ -21,7 +21,7 @@ CREATE DATABASE shelflife OWNER shelflife
 SQL
 }
 
-on_primary() { psql --no-psqlrc --quiet --tuples-only --no-align --dbname="$primary dbname=postgres" --command="$1"; }
+on_primary() { psql --no-psqlrc --quiet --tuples-only --no-align --dbname="$primary" --command="$1"; }
 
 create_replica() {
   until pg_isready --quiet --dbname="$primary"; do sleep 0.1; done
@@ -34,7 +34,7 @@ role=$1
 set --
 if [ "$role" = replica ]; then
   export PGPASSWORD="$REPLICATION_PASSWORD"
-  primary="host=$PRIMARY_HOST port=$PRIMARY_PORT user=replicator connect_timeout=5"
+  primary="host=$PRIMARY_HOST port=$PRIMARY_PORT user=replicator dbname=postgres connect_timeout=5"
   set -- -c primary_conninfo="$primary" -c primary_slot_name=replica
   # A replica that has fallen behind the log that the primary keeps can only be copied afresh.
   usable=$(on_primary "SELECT count(*) FROM pg_replication_slots WHERE slot_name = 'replica' AND wal_status <> 'lost'" || true)
