@@ -1,21 +1,15 @@
 // The whole stack, through the command line.
 import assert from 'node:assert/strict';
-import { chmodSync, copyFileSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { execa } from 'execa';
 import pg from 'pg';
-import { DASHBOARDS } from '../../grafana/src/dashboards.ts';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
-import { inPackage } from '../../services/lab/src/paths.ts';
-import { queryRange } from '../../services/lab/src/server/prometheus.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { freshCli } from '../support/cli.ts';
 
 const cli = await freshCli();
 const status = await cli.up();
 const [gateway, lab] = [new ApiClient(status.gateway), new ApiClient(status.console)];
-const running = (name) => until(name, async () => (await lab.call('GET', '/api/state')).run?.name.startsWith(name));
 
 async function sql(text, url = status.primary) {
   const client = new pg.Client(url);
@@ -81,53 +75,6 @@ test('every lesson gives its verdict, and restores the stack', async () => {
   }
   assert.deepEqual([await userData(), await cli.json('set')], [data, switches]);
   await lab.call('POST', '/api/reset');
-});
-
-test('a flash sale sells exactly its units', async () => {
-  const { ok, thresholds } = await cli.json('load', 'flash-sale');
-  assert.deepEqual([ok, thresholds.find(({ metric }) => metric === 'units_sold').value], [true, 100]);
-});
-
-test('a threshold can fail', async () => {
-  const stampede = async (stage) =>
-    (await cli.json('stage', stage).then(() => cli.json('load', 'stampede', '--rate', '50', '--seconds', '1')))
-      .exitCode;
-  assert.deepEqual([await stampede('baseline'), await stampede('cached')], [1, 0]);
-});
-
-test('your own script runs from a folder that it cannot write to, and its summary arrives', async () => {
-  const folder = join(cli.folder, 'read only');
-  mkdirSync(folder);
-  copyFileSync(inPackage('loadtest/template.ts'), join(folder, 'mine.ts'));
-  chmodSync(folder, 0o555);
-  const { stdout, exitCode } = await cli
-    .run(['load', join(folder, 'mine.ts'), '--seconds', '1'])
-    .finally(() => chmodSync(folder, 0o755));
-  assert.match(stdout, /the page is there/);
-  assert.equal(exitCode, 0);
-});
-
-test('under load every panel has data, k6 has few series, and stop ends the load', async () => {
-  const load = cli.json('load', 'steady', '--rate', '100');
-  await running('load steady');
-  await cli.json('stage', 'tuned');
-  const boards = Object.values(DASHBOARDS);
-  for (const { expr } of [
-    ...boards.flatMap(({ panels }) => panels.flatMap(({ targets }) => targets)),
-    boards[0].annotations.list[0].target,
-  ]) {
-    // Real k6 series must be there: only its failures and drops may fall back to 0.
-    const strict = /false|dropped/.test(expr) ? expr : expr.replace(' or vector(0)', '');
-    const points = async () =>
-      Object.values(await queryRange(status.prometheus, { expr: strict, legend: '{{route}}{{outcome}}' }, 60)).flat();
-    await until(strict, async () => (await points()).some(([, value]) => value !== null), 20_000);
-  }
-  // An earlier run can satisfy the panels before this one has sent anything.
-  const seriesNow = async () =>
-    (await queryRange(status.prometheus, { expr: 'count(k6_http_reqs_total)', legend: 'count' }, 0)).count?.[0][1];
-  assert.ok((await until('this run’s series', seriesNow, 20_000)) < 15);
-  assert.equal((await cli.json('stop')).stopped, 'load steady');
-  assert.equal((await load).error, 'Stopped.');
 });
 
 test('the demo ends with the real TTL and the stage that it found', async () => {

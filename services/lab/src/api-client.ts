@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Static } from 'typebox';
 import { Agent, type Dispatcher } from 'undici';
 import type { Page } from '../../api/src/http/schemas.ts';
+import { Unavailable } from '../../api/src/unavailable.ts';
 
 export type ProductPage = Static<typeof Page>;
 
@@ -11,6 +12,17 @@ export interface Reply {
   text: string;
   /** Parsed on demand. */
   json<T>(): T;
+}
+
+/** An answer that was not a success, in the problem's own words if it is one. */
+export class ApiRefusal extends Error {
+  readonly statusCode: number;
+
+  constructor({ status, headers, json }: Reply) {
+    const isProblem = headers['content-type']?.startsWith('application/problem+json');
+    super(isProblem ? json<{ detail: string }>().detail : `The API answered with status ${status}.`);
+    this.statusCode = status;
+  }
 }
 
 const TIMEOUT_MS = 10_000;
@@ -32,15 +44,19 @@ export class ApiClient {
     body?: unknown,
     headers?: Record<string, string>,
   ): Promise<Reply> {
-    const response = await agent.request({
-      origin: this.url,
-      method,
-      path,
-      headers: { ...this.#headers, ...(body !== undefined && { 'content-type': 'application/json' }), ...headers },
-      body: body === undefined ? undefined : JSON.stringify(body),
-    });
-    const text = await response.body.text();
-    return { status: response.statusCode, headers: response.headers, text, json: () => JSON.parse(text) };
+    try {
+      const response = await agent.request({
+        origin: this.url,
+        method,
+        path,
+        headers: { ...this.#headers, ...(body !== undefined && { 'content-type': 'application/json' }), ...headers },
+        body: body === undefined ? undefined : JSON.stringify(body),
+      });
+      const text = await response.body.text();
+      return { status: response.statusCode, headers: response.headers, text, json: () => JSON.parse(text) };
+    } catch (cause) {
+      throw new Unavailable(`The API at ${this.url} does not answer.`, { cause });
+    }
   }
 
   /** The JSON of a successful answer. Any other rejects with the problem's detail and status. */
@@ -52,7 +68,7 @@ export class ApiClient {
   ): Promise<T> {
     const reply = await this.send(method, path, body, headers);
     if (reply.status < 300) return reply.text ? reply.json() : (undefined as T);
-    throw Object.assign(new Error(reply.json<{ detail: string }>().detail), { statusCode: reply.status });
+    throw new ApiRefusal(reply);
   }
 
   page(id: number): Promise<ProductPage> {

@@ -15,11 +15,11 @@ export function positive(text: string): number {
   return whole(text);
 }
 
-/** Seconds, or a number with the unit s, m or h. */
+/** Seconds, or a number with the unit s, m, h or d. */
 export function seconds(text: string): number {
-  const [, digits, unit] = /^(\d+) ?(s|m|min|h)?$/i.exec(text.trim()) ?? [];
+  const [, digits, unit] = /^(\d+) ?(s|m|min|h|d)?$/i.exec(text.trim()) ?? [];
   if (!Number(digits)) throw new InvalidArgumentError('Give a time, such as 30, 30s or 5m.');
-  return Number(digits) * ({ m: 60, min: 60, h: 3600 }[unit?.toLowerCase() ?? ''] ?? 1);
+  return Number(digits) * ({ m: 60, min: 60, h: 3600, d: 86_400 }[unit?.toLowerCase() ?? ''] ?? 1);
 }
 
 export function decimal(text: string): number {

@@ -39,6 +39,8 @@ export class Stack {
   readonly instances: ApiClient[];
   readonly primary: Database;
   readonly replica: Database;
+  /** Hears of each change that the lab makes for itself. */
+  onSet: ((state: SwitchState) => void) | undefined;
   #ownChanges = 0;
 
   constructor({ topology, settings, k6, processes, log }: StackParts) {
@@ -50,8 +52,8 @@ export class Stack {
     this.gateway = new ApiClient(topology.gateway, settings.ADMIN_TOKEN);
     this.instances = topology.api.map(({ url }) => new ApiClient(url, settings.ADMIN_TOKEN));
     const limits = { poolSize: 10, waitMs: 3000, statementMs: 30_000, log };
-    this.primary = new Database({ name: 'lab', url: topology.primary, ...limits });
-    this.replica = new Database({ name: 'lab-replica', url: topology.replica, ...limits });
+    this.primary = new Database({ name: "lab's primary", url: topology.primary, ...limits });
+    this.replica = new Database({ name: "lab's replica", url: topology.replica, ...limits });
   }
 
   async prepare(): Promise<void> {
@@ -68,9 +70,11 @@ export class Stack {
   }
 
   /** Resolves once every instance that answers has the change. */
-  set(change: SwitchChange | 'defaults'): Promise<SwitchState> {
+  async set(change: SwitchChange | 'defaults'): Promise<SwitchState> {
     this.#ownChanges++;
-    return this.setForPerson(change);
+    const state = await this.setForPerson(change);
+    this.onSet?.(state);
+    return state;
   }
 
   /** The same, for a change that `watchSwitches` should count as someone else's. */

@@ -9,6 +9,7 @@ export const SwitchChange = Type.Partial(
   Type.Object({ stage: Type.Enum([...STAGE_NAMES]), ...SwitchesSchema.properties }),
   {
     additionalProperties: false,
+    examples: [{ stage: 'cached' }],
   },
 );
 export type SwitchChange = Static<typeof SwitchChange>;

@@ -10,6 +10,7 @@ import { predictCommands } from './commands/predict.ts';
 import { runsCommands } from './commands/runs.ts';
 import { stackCommands } from './commands/stack.ts';
 import { switchesCommands } from './commands/switches.ts';
+import { print, say } from './print.ts';
 import { program, wantsJson } from './program.ts';
 
 stackCommands(program);
@@ -28,7 +29,7 @@ try {
   const { SettingsError } = await import('../../../api/src/settings.ts');
   if (![Failure, SettingsError, InvalidArgumentError].some((kind) => error instanceof kind)) throw error;
   const { message } = error as Error;
-  console.error(message);
-  if (wantsJson()) console.log(JSON.stringify({ ok: false, error: message }));
+  say(message);
+  if (wantsJson()) print({ ok: false, data: { error: message }, blocks: [] }, true);
   process.exitCode = 1;
 }

@@ -1,10 +1,12 @@
 import { Command } from 'commander';
 import { type Report, text } from '../report.ts';
+import { plain } from './plain.ts';
 import { print } from './print.ts';
 
 export const program = new Command('shelflife')
   .description('A cached product-page API that never serves old data, and a lab that measures it.')
   .option('--json', 'print one JSON object; progress goes to stderr')
+  .configureOutput({ outputError: (message, write) => write(plain(message)) })
   .configureHelp({ showGlobalOptions: true });
 
 export const wantsJson = (): boolean => program.opts().json === true;

@@ -5,6 +5,8 @@ import type { Report } from '../report.ts';
 export interface Offered {
   rate: number;
   active: number;
+  /** Set by a run that makes its own prediction, in place of the model's. */
+  predictedHitRate?: number;
 }
 
 /** What any job is given, in the lab or in the command line's own process. */
@@ -29,7 +31,7 @@ export interface Run extends BareRun {
 }
 
 export interface Job {
-  /** Such as "example" or "lesson ring". */
+  /** Such as "example" or "lesson ring". Its first word is the kind of run. */
   name: string;
   /** Whether it takes measurements that other traffic would disturb. */
   needsQuiet: boolean;

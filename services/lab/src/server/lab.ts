@@ -4,19 +4,23 @@ import { guardChanges } from '../../../api/src/http/access.ts';
 import { createServer } from '../../../api/src/http/server.ts';
 import type { SwitchState } from '../../../api/src/http/switch-routes.ts';
 import { predictFor } from '../example/predict.ts';
-import { Failure } from '../failure.ts';
 import { FaultBoard } from '../faults/board.ts';
-import { healReplica } from '../faults/replica.ts';
+import { healReplica, replicaCaughtUp } from '../faults/replica.ts';
 import { inPackage } from '../paths.ts';
 import type { Stack } from '../stack.ts';
-import { until } from '../until.ts';
 import { type AuditMode, startAuditor } from './auditor.ts';
 import { controlRoutes } from './control-routes.ts';
+import { adoptEarlierExample } from './earlier-example.ts';
 import { createExporter } from './exporter.ts';
 import { JOBS } from './jobs.ts';
+import { outsideRoutes } from './outside-routes.ts';
+import { runRoutes } from './run-routes.ts';
+import { RunStore } from './run-store.ts';
 import { Runner } from './runner.ts';
+import { savedRoutes } from './saved-routes.ts';
 import { shopRoutes } from './shop-routes.ts';
 import { type Audit, viewRoutes } from './view-routes.ts';
+import { describeLimits } from './words.ts';
 
 export interface Lab {
   close(): Promise<void>;
@@ -36,7 +40,7 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
   // A lab that was killed may have left switches, faults and products behind.
   await stack.prepare();
   await Promise.all([stack.set('defaults'), healReplica(stack), stack.removeProducts()]);
-  await until('the replica to catch up', () => stack.replica.query({ text: 'SELECT FROM lab.memory' }), 600_000);
+  await replicaCaughtUp(stack);
 
   const exporter = createExporter(stack);
   const totals: Audit = { reads: 0, stale: 0 };
@@ -45,28 +49,28 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
     totals.stale += stale;
     exporter.audit(reads, stale);
   }
-  const runner = new Runner(stack, audit);
   const faults = new FaultBoard(stack);
+  const store = new RunStore(stack.primary, stack.log);
+  await store.prepare();
+  await adoptEarlierExample(stack, store);
+  const runner = new Runner({ stack, faults, audit }, store);
 
   let switches: SwitchState | undefined;
   let watchedAt = -Infinity;
   function auditMode(): AuditMode {
-    if (runner.current?.needsQuiet) return 'idle';
+    if (runner.inTurn.some((run) => run.needsQuiet)) return 'idle';
     if (switches?.switches.guard === 'off') return 'hunting';
     return performance.now() - watchedAt < WATCHED_MS ? 'watching' : 'idle';
   }
   const stopAuditor = startAuditor(stack, auditMode, audit);
 
-  async function reset(): Promise<void> {
-    await runner.stop();
-    await faults.clear();
-    await stack.set('defaults');
-    Object.assign(totals, { reads: 0, stale: 0 });
-  }
-
   const app = createServer(stack.log);
   app.addHook('onRequest', guardChanges(stack.settings));
-  controlRoutes(app, { stack, runner, faults, reset });
+  app.setSchemaErrorFormatter(describeLimits);
+  controlRoutes(app, { stack, runner, faults, resetAudit: () => Object.assign(totals, { reads: 0, stale: 0 }) });
+  runRoutes(app, stack, runner);
+  outsideRoutes(app, runner);
+  savedRoutes(app, runner, store);
   shopRoutes(app, stack);
   viewRoutes(app, { stack, runner, faults, totals, grafanaPort, onWatched: () => (watchedAt = performance.now()) });
   app.get('/healthz', async () => ({ status: 'alive' }));
@@ -83,15 +87,14 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
   await app.listen({ host, port });
 
   if (stack.settings.DEMO) {
-    runner
-      .start(JOBS.demo.create(stack, {} as never))
-      .catch((err) => stack.log[err instanceof Failure ? 'info' : 'error']({ err }, 'the demo ended early'));
+    const { ended } = runner.start({ job: JOBS.demo.create(stack, {} as never), inputs: {} });
+    void ended.then(({ conclusion }) => stack.log.info({ conclusion }, 'the demo ended'));
   }
 
   return {
     async close() {
-      await runner.stop();
-      await Promise.allSettled([faults.clear(), stopAuditor()]);
+      await runner.stop(runner.inTurn, 'Stopped, because the lab shut down.');
+      await Promise.allSettled([faults.clear(), stopAuditor(), store.close()]);
       app.server.closeAllConnections();
       await Promise.all([app.close(), exporter.close(), stack.close()]);
     },

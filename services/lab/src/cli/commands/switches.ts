@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { SwitchState } from '../../../../api/src/http/switch-routes.ts';
+import * as parse from '../../arguments.ts';
 import { table, text } from '../../report.ts';
-import * as parse from '../arguments.ts';
 import { callLab } from '../lab-client.ts';
 import { show } from '../program.ts';
 
