@@ -4,6 +4,7 @@ import { Rate } from 'k6/metrics';
 import { FRESH, judgeRead, noteWrite } from './freshness.ts';
 import { cannotJudge } from './lab.ts';
 import { MIX, zipf } from './model.ts';
+import { SEARCH_COUNT, searchOfRank } from './searches.ts';
 
 export const BASE_URL = (__ENV.BASE_URL?.trim() || 'http://127.0.0.1:8480').replace(/\/+$/, '');
 
@@ -14,16 +15,6 @@ export const CORRECT = { ...FRESH, http_req_failed: ['rate<0.001'] };
 
 // A user may have deleted a product.
 http.setResponseCallback(http.expectedStatuses(200, 201, 204, 404));
-
-const SEARCHES = [
-  'merino sweater',
-  'leather boots',
-  'copper kettle',
-  'headphones',
-  'oak desk',
-  'backpack',
-  'winter tent',
-];
 
 export function numberFromEnv(name: string, otherwise: number): number {
   const value = Number(__ENV[name] || otherwise);
@@ -79,7 +70,7 @@ export function editPrice(id: number): Response {
 }
 
 export function search(): Response {
-  const words = SEARCHES[Math.floor(Math.random() * SEARCHES.length)] as string;
+  const words = searchOfRank(zipf(SEARCH_COUNT));
   return http.get(`${BASE_URL}/search?q=${encodeURIComponent(words)}`, { tags: { name: 'search' }, timeout: '10s' });
 }
 

@@ -1,5 +1,8 @@
 // The scripts in plain k6, against services that are wrong in one way each.
 import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { execa } from 'execa';
 import { findTools } from '../../services/lab/src/launcher/tools.ts';
@@ -9,7 +12,7 @@ import { fakeShop } from '../support/fake-shop.ts';
 const { k6 } = await findTools(['k6'], console.log);
 
 function play(script, env) {
-  return execa(k6, ['run', '--quiet', '--address=127.0.0.1:0', inPackage('loadtest', script)], {
+  return execa(k6, ['run', '--quiet', '--address=127.0.0.1:0', resolve(inPackage('loadtest'), script)], {
     env: { K6_NO_USAGE_REPORT: 'true', RATE: '20', DURATION_SECONDS: '1', WARM_SECONDS: '0', ...env },
     extendEnv: false,
     all: true,
@@ -52,6 +55,18 @@ for (const [fault, script, alter, reason] of [
     assert.notEqual(exitCode, 0);
   });
 }
+
+test('a script that reads and never writes has judged nothing, and fails', async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), 'shelflife-test-'));
+  t.after(() => rmSync(folder, { recursive: true }));
+  const script = `import { CORRECT, readPage } from ${JSON.stringify(inPackage('loadtest/lib/shop.ts'))};
+    export const options = { thresholds: CORRECT };
+    export default () => readPage(1);`;
+  writeFileSync(join(folder, 'reads.ts'), script);
+  const { exitCode, all } = await play(join(folder, 'reads.ts'), { BASE_URL: (await fakeShop(t)).url });
+  assert.match(all, /thresholds on metrics 'judged_reads'/);
+  assert.equal(exitCode, 99);
+});
 
 test('it keeps to the generated products, however few there are', async (t) => {
   const withSku = onPages(({ body }, { id }) => (body.variants = id <= 3 ? [{ sku: `SL-${id}-1` }] : []));

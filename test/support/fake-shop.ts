@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 
-/** A service with the shop's routes, for k6 to judge. `alter` may change any answer, and is told how many came before. */
+/** A service with the shop's routes, for k6 to judge. `alter` may change any answer. */
 export async function fakeShop(t, alter = (_answer, _request) => {}) {
   const versions = new Map();
   const requests = [];
