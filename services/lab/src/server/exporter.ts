@@ -5,20 +5,26 @@ import { connectNode } from '../../../api/src/redis/connect.ts';
 import { within } from '../../../api/src/within.ts';
 import { cpuSeconds } from '../example/meter.ts';
 import type { Stack } from '../stack.ts';
+import { LagClock } from './replica-lag.ts';
 
 const STATISTICS = `
   SELECT pg_stat_get_db_xact_commit(oid)::float8 AS transactions, pg_stat_get_db_numbackends(oid) AS connections,
-    CASE WHEN NOT pg_is_in_recovery() THEN (pg_current_wal_lsn() - '0/0')::float8 END AS "walBytes",
-    (SELECT max(sent_lsn - replay_lsn)::float8 FROM pg_stat_get_wal_senders()) AS "lagBytes",
-    (SELECT max(CASE WHEN replay_lsn < sent_lsn THEN coalesce(extract(epoch FROM replay_lag), 0) WHEN replay_lsn IS NOT NULL THEN 0 END)::float8
-     FROM pg_stat_get_wal_senders()) AS "lagSeconds"
+    (CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_flush_lsn() END - '0/0')::float8 AS position,
+    (SELECT coalesce(extract(epoch FROM max(replay_lag)), 0)::float8 FROM pg_stat_get_wal_senders() WHERE replay_lsn < sent_lsn) AS "reportedLag"
   FROM pg_database WHERE datname = current_database()`;
 
-type Statistics = Record<'transactions' | 'connections', number> &
-  Record<'walBytes' | 'lagBytes' | 'lagSeconds', number | null>;
+type Statistics = Record<'transactions' | 'connections' | 'position' | 'reportedLag', number>;
+type DatabaseSample = Statistics & { cpuSeconds: number | null };
 
 /** Inside Prometheus's scrape timeout. */
 const SAMPLE_MS = 700;
+
+const inTime = <T>(answer: Promise<T>): Promise<T | undefined> => within(answer, SAMPLE_MS).catch(() => undefined);
+
+async function sampleOf(database: Database): Promise<DatabaseSample> {
+  const seconds = await cpuSeconds(database);
+  return { cpuSeconds: seconds, ...(await database.one<Statistics>({ name: 'statistics', text: STATISTICS })) };
+}
 
 export interface Exporter {
   registry: Registry;
@@ -27,7 +33,7 @@ export interface Exporter {
   close(): Promise<void>;
 }
 
-export function createExporter({ topology, settings, log }: Stack): Exporter {
+export function createExporter({ topology, settings, gateway, log }: Stack): Exporter {
   const registry = new Registry();
   const sampled: Gauge[] = [];
   const gauge = (name: string, help: string, label: string): Gauge => {
@@ -72,35 +78,37 @@ export function createExporter({ topology, settings, log }: Stack): Exporter {
   }));
   const nodes = topology.redis.map(({ url }) => connectNode(url, log));
 
-  async function sampleDatabase(server: (typeof databases)[number]): Promise<true> {
-    const { role, database } = server;
-    const seconds = await cpuSeconds(database);
-    const row = await database.one<Statistics>({ name: 'statistics', text: STATISTICS });
+  const lagClock = new LagClock();
+
+  function showDatabase(server: (typeof databases)[number], sample: DatabaseSample | undefined): void {
+    const { role } = server;
+    up.labels(role).set(sample ? 1 : 0);
+    if (!sample) return;
+    const seconds = sample.cpuSeconds;
     if (seconds !== null) {
       // A backend that has ended but is not yet reaped is missing for a moment. Only a large fall is a restart.
       server.cpuSoFar = seconds < server.cpuSoFar / 2 ? seconds : Math.max(seconds, server.cpuSoFar);
       cpu.labels(role).set(server.cpuSoFar);
     }
     budget.labels(role).set(settings.DB_CPU_BUDGET);
-    transactions.labels(role).set(row.transactions);
-    connections.labels(role).set(row.connections);
-    if (row.walBytes !== null) wal.labels(role).set(row.walBytes);
-    if (row.lagBytes !== null) lag.labels('bytes').set(row.lagBytes);
-    if (row.lagSeconds !== null) lag.labels('seconds').set(row.lagSeconds);
-    return true;
+    transactions.labels(role).set(sample.transactions);
+    connections.labels(role).set(sample.connections);
+    if (role === 'primary') wal.labels(role).set(sample.position);
   }
 
-  async function sampleRedis(node: string, info: Promise<string>): Promise<true> {
-    const text = await info;
-    const field = (name: string): number => Number(new RegExp(`^${name}(\\d+)`, 'm').exec(text)?.[1] ?? 0);
+  function showLag(primary: Statistics, replica: Statistics): void {
+    const seconds = lagClock.seconds(primary.position, replica.position, performance.now());
+    lag.labels('seconds').set(Math.max(seconds, primary.reportedLag));
+    lag.labels('bytes').set(Math.max(primary.position - replica.position, 0));
+  }
+
+  function showRedis(node: string, info: string | undefined): void {
+    up.labels(node).set(info ? 1 : 0);
+    if (!info) return;
+    const field = (name: string): number => Number(new RegExp(`^${name}(\\d+)`, 'm').exec(info)?.[1] ?? 0);
     keys.labels(node).set(field('db0:keys='));
     bytes.labels(node).set(field('used_memory:'));
     commands.labels(node).set(field('total_commands_processed:'));
-    return true;
-  }
-
-  async function probe(server: string, sampling: Promise<true>): Promise<void> {
-    up.labels(server).set(Number((await within(sampling, SAMPLE_MS).catch(() => false)) ?? false));
   }
 
   return {
@@ -110,12 +118,20 @@ export function createExporter({ topology, settings, log }: Stack): Exporter {
       stale.inc(staleReads);
     },
     async sample(predictedHitRate) {
+      const [samples, infos, refusal] = await Promise.all([
+        Promise.all(databases.map(({ database }) => inTime(sampleOf(database)))),
+        Promise.all(nodes.map((redis) => inTime(redis.info()))),
+        // nginx refuses this method itself, so it answers whatever state the instances are in.
+        inTime(gateway.send('TRACE', '/')),
+      ]);
+      // Nothing is awaited from here on, so neither a late answer nor another scrape can mix with this one.
       for (const metric of sampled) metric.reset();
       if (predictedHitRate !== undefined) predicted.labels('steady').set(predictedHitRate);
-      await Promise.all([
-        ...databases.map((server) => probe(server.role, sampleDatabase(server))),
-        ...nodes.map((redis, n) => probe(`node${n}`, sampleRedis(`node${n}`, redis.info()))),
-      ]);
+      for (const [n, server] of databases.entries()) showDatabase(server, samples[n]);
+      for (const [n, info] of infos.entries()) showRedis(`node${n}`, info);
+      up.labels('gateway').set(refusal ? 1 : 0);
+      const [primary, replica] = samples;
+      if (primary && replica) showLag(primary, replica);
     },
     async close() {
       for (const redis of nodes) redis.disconnect();
