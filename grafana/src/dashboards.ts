@@ -1,6 +1,6 @@
 import { CLAIM } from '../../loadtest/lib/model.ts';
 import { QUERIES as Q } from '../../services/lab/src/queries.ts';
-import { board, figure, graph } from './panels.ts';
+import { board, figure, graph, lights, runPicker } from './panels.ts';
 
 type Graph = ReturnType<typeof graph>;
 
@@ -23,13 +23,16 @@ const hitRate = (): Graph =>
 const whoAnswered = (): Graph =>
   graph('Who answered', 'Page reads by the layer that had the page.', 'reqps', [Q.whoAnswered]);
 const replicaLag = (): Graph =>
-  graph('Replica lag', 'How long ago the primary wrote what the replica is replaying.', 's', [Q.replicaLag]);
+  graph('Replica lag', 'How long a write has waited for the replica. A gap is a server that did not answer.', 's', [
+    Q.replicaLag,
+  ]);
 const problems = (): Graph =>
   graph('Error answers', '503 is load being shed, and 500 is a bug.', 'reqps', [Q.problems]);
 
 /** By file name. Grafana opens on `story`. */
 export const DASHBOARDS = {
   story: board('story', 'The worked example', [
+    lights('Firing alerts', 'The console and docs/alerts.md say what to do about each.', Q.alerts),
     figure(
       'Primary load',
       'The claim is 90% with no cache and at most 25% with one.',
@@ -74,7 +77,7 @@ export const DASHBOARDS = {
     load(),
     graph('Transactions', 'Commits, reads included, as Postgres counts them.', 'ops', [Q.transactions]),
     replicaLag(),
-    graph('Log not yet replayed', 'Bytes that the replica has been sent and has not applied.', 'bytes', [
+    graph('Log not yet replayed', 'Bytes that the primary has written and the replica has not applied.', 'bytes', [
       Q.replicaLagBytes,
     ]),
     graph('Searches', 'A search leaves the replica when it is down or behind the caller’s last write.', 'reqps', [
@@ -96,12 +99,17 @@ export const DASHBOARDS = {
     graph('Requests by instance', 'How the gateway shares out the traffic.', 'reqps', [Q.requestsByInstance]),
   ]),
 
-  k6: board('k6', 'k6 runs', [
-    graph('Requests', 'What k6 sends, by the name tag of each request.', 'reqps', [Q.k6Requests]),
-    graph('Latency seen by k6', 'p99 since the run began, so it is slow to show a recovery.', 's', [Q.k6Latency]),
-    graph('Failed requests', 'Answers that the script did not expect.', 'reqps', [Q.k6Failures]),
-    graph('Dropped iterations', 'Requests that were due when no virtual user was free.', 'ops', [Q.k6Dropped]),
-    graph('Virtual users', 'Those that are in the middle of an iteration.', 'short', [Q.k6Users]),
-    graph('Hit rate seen by k6', 'From the Cache-Status headers, since the run began.', 'percentunit', [Q.k6Hits]),
-  ]),
+  k6: board(
+    'k6',
+    'k6 runs',
+    [
+      graph('Requests', 'What k6 sends, by the name tag of each request.', 'reqps', [Q.k6Requests]),
+      graph('Latency seen by k6', 'p99 since the run began, so it is slow to show a recovery.', 's', [Q.k6Latency]),
+      graph('Failed requests', 'Answers that the script did not expect.', 'reqps', [Q.k6Failures]),
+      graph('Dropped iterations', 'Requests that were due when no virtual user was free.', 'ops', [Q.k6Dropped]),
+      graph('Virtual users', 'Those that are in the middle of an iteration.', 'short', [Q.k6Users]),
+      graph('Hit rate seen by k6', 'From the Cache-Status headers, since the run began.', 'percentunit', [Q.k6Hits]),
+    ],
+    [runPicker()],
+  ),
 };

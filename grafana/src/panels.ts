@@ -56,6 +56,12 @@ export function graph(
   return panel.axisSoftMax(1).thresholds(thresholds('transparent', lines)).thresholdsStyle(dashed);
 }
 
+const UNKNOWN: dashboard.ValueMapping = {
+  type: dashboard.MappingType.SpecialValue,
+  options: { match: dashboard.SpecialValueMatch.NullAndNan, result: { text: 'unknown', color: 'text' } },
+};
+
+/** The value at this moment, so that a server that has stopped reporting does not show its last one. */
 export function figure(
   title: string,
   description: string,
@@ -70,19 +76,53 @@ export function figure(
     .unit(unit)
     .decimals(0)
     .datasource(DATASOURCE)
-    .withTarget(target(query, 0))
-    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['lastNotNull']))
+    .withTarget(target(query, 0).instant())
+    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['last']))
+    .noValue('unknown')
+    .mappings([UNKNOWN])
     .colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.Thresholds))
     .thresholds(thresholds(base, steps))
     .span(6)
     .height(4);
 }
 
+/** A tile for each series, with its name: red if it is 1, and green if it is 0. */
+export function lights(title: string, description: string, query: Query): stat.PanelBuilder {
+  return figure(title, description, 'short', query, 'green', { red: 1 })
+    .textMode(common.BigValueTextMode.Name)
+    .colorMode(common.BigValueColorMode.Background)
+    .span(24)
+    .height(3);
+}
+
+/** Lists the k6 runs in the time range, newest first. "All" also takes in series that have no run's id. */
+export function runPicker(): dashboard.QueryVariableBuilder {
+  return new dashboard.QueryVariableBuilder('run')
+    .label('Run')
+    .description('An id from "shelflife runs". Widen the time range to reach earlier ones.')
+    .datasource(DATASOURCE)
+    .query('label_values(k6_http_reqs_total, testid)')
+    .refresh(dashboard.VariableRefresh.OnTimeRangeChanged)
+    .sort(dashboard.VariableSort.AlphabeticalDesc)
+    .includeAll(true)
+    .allValue('.*')
+    .current({ text: 'All', value: '$__all' });
+}
+
+/** The SDK puts links and annotations in a menu, and has no value for "in plain view" but a missing one. */
+const inPlainView = <T extends { placement?: string }>({ placement, ...control }: T): Omit<T, 'placement'> => control;
+
 /** Classic dashboard JSON, with each change of stage marked on every graph. */
-export function board(uid: string, title: string, panels: Panel[]): dashboard.Dashboard {
+export function board(
+  uid: string,
+  title: string,
+  panels: Panel[],
+  variables: dashboard.QueryVariableBuilder[] = [],
+): dashboard.Dashboard {
   const builder = new dashboard.DashboardBuilder(title)
     .uid(`shelflife-${uid}`)
     .tags(['shelflife'])
+    .variables(variables)
     .time({ from: 'now-5m', to: 'now' })
     .refresh(REFRESH)
     .timepicker(new dashboard.TimePickerBuilder().refreshIntervals(['1s', REFRESH, '10s', '1m']))
@@ -110,5 +150,6 @@ export function board(uid: string, title: string, panels: Panel[]): dashboard.Da
     } as unknown as dashboard.AnnotationQuery['target'],
     titleFormat: QUERIES.stageChanges.legend,
   };
-  return { ...builder.build(), annotations: { list: [stages] } };
+  const built = builder.build();
+  return { ...built, links: built.links?.map(inPlainView), annotations: { list: [inPlainView(stages)] } };
 }

@@ -19,6 +19,13 @@ test('the dashboards’ JSON is what the code generates (npm run dashboards)', (
   }
 });
 
+test('no dashboard hides its links in a menu', () => {
+  for (const { links, annotations } of Object.values(DASHBOARDS)) {
+    const placements = [...links, ...annotations.list].map(({ placement }) => placement);
+    assert.deepEqual(placements, [undefined, undefined]);
+  }
+});
+
 test('a checkout with core.autocrlf keeps LF in its scripts', async (t) => {
   const folder = mkdtempSync(join(tmpdir(), 'shelflife-test-'));
   t.after(() => rmSync(folder, { recursive: true }));

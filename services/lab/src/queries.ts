@@ -26,8 +26,12 @@ function quantile(share: number, histogram: string, label: string): Query {
   return { expr, legend: `{{${label}}} p${share * 100}` };
 }
 
-/** k6 has series only while it runs. */
-const orZero = (expr: string): string => `${expr} or vector(0)`;
+/** The k6 dashboard's variable `run` fills this in. k6 has series only while it runs, and so have these queries. */
+const k6 = (metric: string, labels = ''): string => `k6_${metric}{testid=~"$run"${labels}}`;
+/** A counter of k6's has no series until it first counts. */
+const zeroWhileK6Runs = (expr: string): string => `${expr} or 0 * sum(${k6('vus')})`;
+
+const firing = 'max by (alertname, server) (ALERTS{alertstate="firing"})';
 
 const load = `sum by (role) (${rate('shelflife_db_cpu_seconds_total')} / shelflife_db_cpu_budget_cores)`;
 
@@ -48,6 +52,8 @@ export const QUERIES = {
     legend: '{{stage}}',
   },
   ttl: one('TTL', `max(${current('shelflife_ttl_seconds')})`),
+  /** 1 for each alert that fires, or else a single 0. */
+  alerts: one('{{alertname}} {{server}}', `${firing} or on () label_replace(0 * max(up), "alertname", "None", "", "")`),
 
   requests: by('route', 'shelflife_requests_total'),
   requestsByInstance: by('instance', 'shelflife_requests_total'),
@@ -82,10 +88,10 @@ export const QUERIES = {
   barriers: by('outcome', 'shelflife_barrier_seconds_count'),
   barrierWait: quantile(0.99, 'barrier', 'outcome'),
 
-  k6Requests: { expr: orZero(`sum by (name) (${rate('k6_http_reqs_total')})`), legend: '{{name}}' },
-  k6Latency: { expr: orZero('max by (name) (k6_http_req_duration_p99)'), legend: '{{name}} p99' },
-  k6Users: one('busy', orZero('sum(k6_vus)')),
-  k6Failures: one('failed', orZero(total('k6_http_reqs_total{expected_response="false"}'))),
-  k6Dropped: one('dropped', orZero(total('k6_dropped_iterations_total'))),
-  k6Hits: one('since the run began', orZero('max(k6_cache_hits_rate)')),
+  k6Requests: by('name', k6('http_reqs_total')),
+  k6Latency: { expr: `max by (name) (${k6('http_req_duration_p99')})`, legend: '{{name}} p99' },
+  k6Users: one('busy', `sum(${k6('vus')})`),
+  k6Failures: one('failed', zeroWhileK6Runs(total(k6('http_reqs_total', ',expected_response="false"')))),
+  k6Dropped: one('dropped', zeroWhileK6Runs(total(k6('dropped_iterations_total')))),
+  k6Hits: one('since the run began', `max(${k6('cache_hits_rate')})`),
 } satisfies Record<string, Query>;
