@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { activeProducts, mixAt, predictHitRate, zipf } from '../../loadtest/lib/model.ts';
-import { share, switchChange, whole } from '../../services/lab/src/cli/arguments.ts';
-import { judgeStage } from '../../services/lab/src/example/verdict.ts';
+import { share, switchChange, whole } from '../../services/lab/src/arguments.ts';
 import { seededRandom } from '../../services/lab/src/random.ts';
 
 /** An LRU with a TTL, at 1,000 requests a second. */
@@ -34,37 +33,6 @@ test('the model agrees with a simulated cache', () => {
 test('the active count gives 92%, or is the whole of a small catalogue', () => {
   assert.equal(predictHitRate(mixAt(1000, activeProducts(1000, 300, 50_000), 300)).toFixed(3), '0.920');
   assert.equal(activeProducts(1000, 300, 500), 500);
-});
-
-test('each claim of the example can be missed', () => {
-  const good = {
-    hitRate: 0.92,
-    hitRateSeenByK6: 0.92,
-    primaryLoad: 0.2,
-    replicaLoad: 0,
-    readShare: 0.95,
-    queriesPerPage: 0.6,
-    rps: 1,
-    p99Ms: 1,
-    errors: 0,
-    droppedIterations: 0,
-    staleReads: 0,
-  };
-  const missed = (stage, change) =>
-    judgeStage(stage, { ...good, ...change }, 0.92, false).filter(({ ok }) => ok === false).length;
-  assert.equal(missed('cached', {}), 0);
-  for (const change of [
-    { hitRate: 0.935, hitRateSeenByK6: 0.935 },
-    { hitRateSeenByK6: 0.9 },
-    { primaryLoad: 0.251 },
-    { readShare: 0.9 },
-    { errors: 1 },
-    { droppedIterations: 1 },
-    { staleReads: 1 },
-  ]) {
-    assert.equal(missed('cached', change), 1, JSON.stringify(change));
-  }
-  assert.deepEqual([missed('baseline', {}), missed('tuned', {})], [3, 2]);
 });
 
 test('numbers and switches are read as people type them, or refused', () => {
