@@ -29,7 +29,7 @@ async function fires(name, summary) {
 }
 
 async function sql(text, url = status.primary) {
-  const client = new pg.Client(url);
+  const client = new pg.Client(url).on('error', () => {}); // Its query rejects with the cause.
   await client.connect();
   return (await client.query(text).finally(() => client.end())).rows;
 }
@@ -59,7 +59,8 @@ test('a frozen Redis is down and brings the hit rate down, and a paused replica 
     await fires('ServerDown', /"node0"/);
     await fires('HitRateFallen', /is [\d.]+%/);
   });
-  await sql('SELECT pg_wal_replay_resume()', status.replica);
+  // A replica that is catching up cancels whatever is in its way.
+  await until('replay to resume', () => sql('SELECT pg_wal_replay_resume()', status.replica));
   await until('the alerts to end', async () => (await firingAlerts(status.prometheus)).length === 0, 60_000);
 });
 
