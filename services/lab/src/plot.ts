@@ -8,9 +8,9 @@ export interface Scale {
   place(value: number): number;
 }
 
-export function scalesOf({ curves, x, y }: Chart): { x: Scale; y: Scale } {
+export function scalesOf({ curves, marks = [], x, y }: Chart): { x: Scale; y: Scale } {
   const points = curves.flatMap((curve) => curve.points);
-  const xs = points.map(([value]) => value).filter((value) => !x.log || value > 0);
+  const xs = [...points.map(([value]) => value), ...marks.map((mark) => mark.x)].filter((value) => !x.log || value > 0);
   const highest = points.reduce((most, [, value]) => Math.max(most, value ?? 0), 0);
   const top = y.unit === 'share' && highest <= 1 ? 1 : roundUp(highest || 1);
   const [from, to] = [Math.min, Math.max].map((pick) => xs.reduce((a, b) => pick(a, b), xs[0] ?? 1));

@@ -20,7 +20,7 @@ export const CHART_CSS = `
 .plot-area path{fill:none;stroke:currentColor;stroke-width:2;stroke-linecap:round;stroke-linejoin:round;vector-effect:non-scaling-stroke}
 .plot-area .dashed{stroke-dasharray:2 5}
 .plot-area .rule{stroke-width:1;opacity:.3}
-.plot-area span{position:absolute;padding:0 .3em;white-space:nowrap}`;
+.plot-area span{position:absolute;padding:0 .3em;white-space:nowrap;background:color-mix(in srgb,Canvas 85%,transparent)}`;
 
 export function drawChart(chart: Chart): Markup {
   const { x, y } = scalesOf(chart);

@@ -12,11 +12,11 @@ const CELL_TONES = new Map([
 ]);
 /** On a phone, a table with more columns than this becomes a list, with each figure under its heading. */
 const NARROW_COLUMNS = 4;
-/** A cell no longer than this is never broken inside a word or a number. */
-const SHORT_CELL = 12;
+/** Marks a cell that is never broken inside a word or a number. Only a very long word may be. */
+const short = (words: string): 'short' | false => !/\S{13}/.test(words) && 'short';
 
 export const runPage = (run: SavedRun): string =>
-  page(run.name, `${OUTCOME_LABELS[run.outcome]} · ${timeOf(run)} · run ${run.id}`, describe(run));
+  page(run.name, `${OUTCOME_LABELS[run.outcome]} · ${timeOf(run)}`, describe(run));
 
 export const comparisonPage = ({ a, b, report }: Comparison): string =>
   page('Two runs compared', `A is ${a.name}, run ${a.id}. B is ${b.name}, run ${b.id}.`, report);
@@ -42,9 +42,9 @@ function draw(block: Block): Markup {
       return html`<pre>${block.source}</pre>`;
     case 'table': {
       const cell = (words: string, column: number): Markup =>
-        html`<td data-head="${block.head[column]}" class="${CELL_TONES.get(words)} ${words.length <= SHORT_CELL && 'short'}">${words}</td>`;
+        html`<td data-head="${block.head[column]}" class="${CELL_TONES.get(words)} ${short(words)}">${words}</td>`;
       return html`<table class="${block.head.length > NARROW_COLUMNS && 'wide'}">
-<thead><tr>${block.head.map((name) => html`<th>${name}</th>`)}</tr></thead>
+<thead><tr>${block.head.map((name) => html`<th class="${short(name)}">${name}</th>`)}</tr></thead>
 <tbody>${block.rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody></table>`;
     }
     case 'timeline':

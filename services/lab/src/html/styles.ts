@@ -15,7 +15,7 @@ p{white-space:pre-line}
 .conclusion{padding:.5rem .8rem;border-left:.3rem solid;background:#8881;font-weight:600}
 table{width:100%;border-collapse:collapse}
 th,td{padding:.25rem .7rem .25rem 0;text-align:left;vertical-align:top;border-bottom:1px solid var(--rule)}
-th,.short{overflow-wrap:normal}
+.short{overflow-wrap:normal}
 ol,ul{padding:0;list-style:none}
 li{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,3fr);gap:.7rem;padding:.2rem 0}
 li i{display:block;height:.6rem;min-width:1px;background:currentColor}
@@ -24,7 +24,7 @@ pre{padding:.6rem;background:#8881;font-size:.8rem;white-space:pre-wrap}
 @media (max-width:40rem){
 table{font-size:.85rem}
 .wide thead,.wide td:empty{display:none}
-.wide tr{display:flex;flex-wrap:wrap;padding:.3rem 0;border-bottom:1px solid var(--rule)}
+.wide tr{display:flex;flex-wrap:wrap;row-gap:.4rem;padding:.3rem 0;border-bottom:1px solid var(--rule)}
 .wide td{border:0;padding:0 .9rem 0 0}
 .wide td::before{content:attr(data-head);display:block;min-height:1.4em;font-size:.75rem;opacity:.75}
 }${CHART_CSS}`;

@@ -1,13 +1,13 @@
 import { type Chart, type Report, table, text } from '../report.ts';
-import { factsOf, valueText } from './describe.ts';
+import { chartsOf, dataOf, factsOf, valueText } from './describe.ts';
 import { changeText, figuresIn, figureText, labelOf } from './figures.ts';
-import { isWhole, type SavedRun } from './saved.ts';
+import { isWhole, LOAD_CHART, type SavedRun } from './saved.ts';
 
 const MOST_ROWS = 200;
 
 /** Sets two runs side by side. It judges neither, so it is always `ok`. */
 export function compare(a: SavedRun, b: SavedRun): Report {
-  const figures = paired(figuresIn(a.report.data), figuresIn(b.report.data));
+  const figures = paired(figuresOf(a), figuresOf(b));
   const settingsOf = (run: SavedRun): [string, unknown][] => Object.entries({ ...run.switches, ...run.inputs });
   const differences = paired(settingsOf(a), settingsOf(b)).filter((pair) => valueText(pair.a) !== valueText(pair.b));
 
@@ -43,8 +43,14 @@ export function compare(a: SavedRun, b: SavedRun): Report {
   };
 }
 
-function dataOf({ report, charts: _, ...summary }: SavedRun): object {
-  return { ...summary, ...report.data };
+/** A scenario's own figures are what k6 saw, so what it cost the databases comes from its chart. */
+function figuresOf({ kind, report, charts }: SavedRun): [string, number][] {
+  const loads = kind === 'load' ? charts.find(({ title }) => title === LOAD_CHART)?.curves : undefined;
+  const means = (loads ?? []).map(({ label, points }): [string, number] => {
+    const values = points.flatMap(([, value]) => value ?? []);
+    return [`mean.${label}Load`, values.reduce((sum, value) => sum + value, 0) / values.length];
+  });
+  return [...figuresIn(report.data), ...means];
 }
 
 function paired<T>(a: [string, T][], b: [string, T][]): { name: string; a: T | null; b: T | null }[] {
@@ -55,7 +61,6 @@ function paired<T>(a: [string, T][], b: [string, T][]): { name: string; a: T | n
 
 /** The charts that both runs have, with A's measured curves dashed and B's solid. */
 function overlay(a: SavedRun, b: SavedRun): Chart[] {
-  const chartsOf = (run: SavedRun): Chart[] => [...(run.report.charts ?? []), ...run.charts];
   const curvesOf = (side: 'A' | 'B', { curves }: Chart): Chart['curves'] =>
     curves
       .filter(({ dashed }) => !dashed)

@@ -1,5 +1,5 @@
 // A saved run in words, for the terminal and the HTML report.
-import { clock, type Report, table } from '../report.ts';
+import { type Chart, clock, type Report, table } from '../report.ts';
 import { OUTCOME_LABELS, type RunSummary, type SavedRun } from './saved.ts';
 
 const LONGEST_VALUE = 200;
@@ -27,9 +27,16 @@ export function factsOf(run: RunSummary): [string, string][] {
   ];
 }
 
+/** The run's own JSON, with when and how it ran. */
+export function dataOf({ report, charts: _, ...summary }: SavedRun): object {
+  return { ...summary, ...report.data };
+}
+
+export const chartsOf = (run: SavedRun): Chart[] => [...(run.report.charts ?? []), ...run.charts];
+
 /** The run's own report, with when and how it ran. */
 export function describe(run: SavedRun): Report {
-  const { report, charts, ...summary } = run;
+  const { report } = run;
   const circumstances = [
     ...factsOf(run),
     ['inputs', pairsText(run.inputs) || 'the defaults'],
@@ -39,7 +46,7 @@ export function describe(run: SavedRun): Report {
   return {
     ...report,
     blocks: [...report.blocks, table([], circumstances, 'How it ran')],
-    charts: [...(report.charts ?? []), ...charts],
-    data: { ...summary, ...report.data },
+    charts: chartsOf(run),
+    data: dataOf(run),
   };
 }

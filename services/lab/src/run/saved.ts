@@ -16,6 +16,8 @@ export const OUTCOME_LABELS: Record<Outcome, string> = {
 
 export const isWhole = (outcome: Outcome): boolean => outcome === 'passed' || outcome === 'failed';
 
+export const LOAD_CHART = 'Database load';
+
 export interface RunName {
   id: string;
   name: string;

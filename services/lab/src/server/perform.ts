@@ -19,6 +19,7 @@ export interface Surroundings {
 /** Does a run's job, and gathers all that is saved of it. It never rejects. */
 export async function perform({ stack, faults, audit }: Surroundings, live: LiveRun): Promise<SavedRun> {
   const { job, aside } = live.order;
+  const began = Date.now() / 1000;
   let watch: SwitchWatch | undefined;
   let returned: Report | undefined;
   try {
@@ -47,10 +48,8 @@ export async function perform({ stack, faults, audit }: Surroundings, live: Live
   const { seconds } = live;
   const history = (await watch?.end()) ?? historyOf([]);
   const { outcome, report } = ending(live.id, returned, live.cut);
-  const charted = watch && !live.isDemo;
-  const charts = charted
-    ? await chartsOf(stack.topology.prometheus, live.startMs, history.changes).catch(() => [])
-    : [];
+  const span = { asked: live.startMs / 1000, began, changes: history.changes };
+  const charts = watch && !live.isDemo ? await chartsOf(stack.topology.prometheus, span).catch(() => []) : [];
   const { ok, conclusion } = report;
   return { ...live.start, outcome, ok, conclusion, seconds, replacedBy: live.replacedBy, ...history, report, charts };
 }

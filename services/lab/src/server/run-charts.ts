@@ -1,15 +1,14 @@
 // What Prometheus saw during a run. It is copied into the saved run, which outlives Prometheus's own data.
 import { QUERIES, type Query } from '../queries.ts';
 import type { Axis, Chart, Curve } from '../report.ts';
-import type { SavedRun } from '../run/saved.ts';
+import { LOAD_CHART, type SavedRun } from '../run/saved.ts';
 import { queryRange } from './prometheus.ts';
 
-const LEAD_IN_SECONDS = 5;
 const MOST_POINTS = 300;
 const MOST_MARKS = 8;
 
 const CHARTS: { title: string; unit: Axis['unit']; measured: Query; predicted?: Query }[] = [
-  { title: 'Database load', unit: 'share', measured: QUERIES.load },
+  { title: LOAD_CHART, unit: 'share', measured: QUERIES.load },
   {
     title: 'Hit rate, of everyone’s reads',
     unit: 'share',
@@ -20,27 +19,40 @@ const CHARTS: { title: string; unit: Axis['unit']; measured: Query; predicted?: 
   { title: 'Time to answer, in the API', unit: 'ms', measured: QUERIES.latencyP99 },
 ];
 
-/** For a run that has just ended. */
-export async function chartsOf(prometheus: string, startMs: number, changes: SavedRun['changes']): Promise<Chart[]> {
-  const start = Math.round(startMs / 1000);
-  const seconds = Math.floor(Date.now() / 1000) - start + LEAD_IN_SECONDS;
-  const step = Math.ceil(seconds / MOST_POINTS);
+export interface Span extends Pick<SavedRun, 'changes'> {
+  /** In seconds since 1970: when the run was asked for, and when the one before had cleaned up. */
+  asked: number;
+  began: number;
+}
+
+/**
+ * For a run that has just ended. Each point is an average over a window, and the first comes a whole window into the
+ * run, so that none shows the traffic before it. A short run gets a short window, and one under 2 s gets no charts.
+ */
+export async function chartsOf(prometheus: string, { asked, began, changes }: Span): Promise<Chart[]> {
+  const lasted = Date.now() / 1000 - began;
+  if (lasted < 2) return [];
+  const step = Math.ceil(lasted / MOST_POINTS);
+  const window = Math.max(step, lasted < 4 ? 2 : lasted < 60 ? 3 : 6);
+  const seconds = Math.max(Math.floor(Math.floor(began + lasted) - began - window), 0);
   const marks = changes
-    .slice(0, MOST_MARKS - 1)
+    .slice(0, MOST_MARKS)
     .map(({ atSeconds, text }) => ({ x: atSeconds, label: text.split(' ')[0] ?? '' }));
 
-  async function curves(query: Query, unit: Axis['unit'], dashed?: boolean): Promise<Curve[]> {
+  async function curves({ expr, legend }: Query, unit: Axis['unit'], dashed?: boolean): Promise<Curve[]> {
+    const windowed = { legend, expr: expr.replace(/(rate\([^[]*)\[\d+s]/g, `$1[${window}s]`) };
     const factor = unit === 'ms' ? 1000 : 1;
-    return Object.entries(await queryRange(prometheus, query, seconds, step))
+    const since = (time: number): number => Math.round(time - asked);
+    return Object.entries(await queryRange(prometheus, windowed, seconds, step))
       .filter(([, points]) => points.some(([, value]) => (unit === 'share' ? value !== null : value)))
       .map(([label, points]) => ({
         label,
         dashed,
-        points: points.flatMap(([time, value], n): Curve['points'] => [
+        points: points.flatMap(([time, value], n): Curve['points'] => {
           // Prometheus leaves out the moments that it knows nothing of, and a line must not bridge them.
-          ...(time - (points[n - 1]?.[0] ?? time) > step ? [[time - step - start, null] as [number, null]] : []),
-          [time - start, value === null ? null : Number((value * factor).toPrecision(4))],
-        ]),
+          const gap: Curve['points'] = time - (points[n - 1]?.[0] ?? time) > step ? [[since(time - step), null]] : [];
+          return [...gap, [since(time), value === null ? null : Number((value * factor).toPrecision(4))]];
+        }),
       }));
   }
 
@@ -50,7 +62,7 @@ export async function chartsOf(prometheus: string, startMs: number, changes: Sav
       x: { label: 'time since the start', unit: 'seconds' },
       y: { label: title, unit },
       curves: (await Promise.all([curves(measured, unit), predicted ? curves(predicted, unit, true) : []])).flat(),
-      marks: [{ x: 0, label: 'start' }, ...marks],
+      marks,
     }),
   );
   return (await Promise.all(charts)).filter((chart) => chart.curves.length > 0);
