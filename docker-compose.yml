@@ -244,12 +244,9 @@ services:
       - -c
       - |
         if [ "$$BASE_URL" = http://gateway:8480 ]; then
-          if wget -Y off -T 2 -q -O /dev/null "$$BASE_URL/healthz" 2>/dev/null; then
-            export ADMIN_TOKEN="$${ADMIN_TOKEN:-$$(cat /for-k6/ADMIN_TOKEN)}"
-            export CATALOG_SIZE="$${CATALOG_SIZE:-$$(cat /for-k6/CATALOG_SIZE)}"
-          else
-            echo 'Shelflife is not running. Start it with "docker compose up".' >&2
-          fi
+          export ADMIN_TOKEN="$${ADMIN_TOKEN:-$$(cat /for-k6/ADMIN_TOKEN 2>/dev/null)}"
+          export CATALOG_SIZE="$${CATALOG_SIZE:-$$(cat /for-k6/CATALOG_SIZE 2>/dev/null)}"
+          wget -Y off -q -O /dev/null "$$BASE_URL/healthz" || echo 'Start Shelflife first: docker compose up' >&2
         fi
         exec k6 "$$@"
       - k6

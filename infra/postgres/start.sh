@@ -47,5 +47,13 @@ if [ ! -s "$PGDATA/PG_VERSION" ]; then
   mv "$draft" "$PGDATA"
 fi
 
+# A fault that the lab was showing when the whole stack died ends here.
+faults='^(default_transaction_read_only|recovery_min_apply_delay) '
+altered="$PGDATA/postgresql.auto.conf"
+if grep -Eq "$faults" "$altered"; then
+  grep -Ev "$faults" "$altered" >"$altered.new" || true
+  mv "$altered.new" "$altered"
+fi
+
 exec postgres -c config_file="$here/postgresql.conf" -c hba_file="$here/pg_hba.conf" \
   -c data_directory="$PGDATA" -c listen_addresses="$LISTEN_ADDRESSES" "$@"
