@@ -26,5 +26,5 @@ table{font-size:.85rem}
 .wide thead,.wide td:empty{display:none}
 .wide tr{display:flex;flex-wrap:wrap;row-gap:.4rem;padding:.3rem 0;border-bottom:1px solid var(--rule)}
 .wide td{border:0;padding:0 .9rem 0 0}
-.wide td::before{content:attr(data-head);display:block;min-height:1.4em;font-size:.75rem;opacity:.75}
+.wide td::before{content:attr(data-head);display:block;min-height:1.4em;overflow-wrap:anywhere;font-size:.75rem;opacity:.75}
 }${CHART_CSS}`;
