@@ -34,7 +34,7 @@ export function ending(id: string, report: Report | undefined, cut: Cut | undefi
     outcome,
     report: {
       ok: false,
-      conclusion: kept || outcome === 'spoiled' ? `${reason} ${CAVEATS[outcome]}` : reason,
+      conclusion: kept?.blocks.length || outcome === 'spoiled' ? `${reason} ${CAVEATS[outcome]}` : reason,
       blocks: kept?.blocks.filter((block) => !(block.kind === 'text' && block.tone)) ?? [],
       charts: kept?.charts,
       data: { id, ...kept?.data, outcome, error: reason },

@@ -46,7 +46,7 @@ export function controlRoutes(app: App, { stack, runner, faults, resetAudit }: C
   app.post('/api/reset', async () => {
     await stack.set({}).catch(refusing('Nothing was reset.'));
     await runner.stop(runner.inTurn, 'Stopped, because the lab was reset.');
-    await stack.set('defaults').catch(refusing('Any run was stopped, but the rest was not reset. Try again.'));
+    await stack.setForPerson('defaults').catch(refusing('Any run was stopped, but the rest was not reset. Try again.'));
     await faults.clear();
     resetAudit();
     return {};

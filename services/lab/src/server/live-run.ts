@@ -42,7 +42,7 @@ export class LiveRun {
     return this.start.name;
   }
 
-  /** The demo plays while nothing else does: it gives way without asking, and is not saved. */
+  /** The demo plays while nothing else does: it gives way without asking, and is saved only if it breaks. */
   get isDemo(): boolean {
     return this.start.kind === 'demo';
   }

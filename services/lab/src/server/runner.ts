@@ -61,7 +61,7 @@ export class Runner {
 
   async #run(run: LiveRun): Promise<SavedRun> {
     const saved = await perform(this.#surroundings, run);
-    if (!run.isDemo) {
+    if (!run.isDemo || saved.outcome === 'error') {
       await this.#store.save(saved);
       this.#latest = summaryOf(saved);
     }
