@@ -1,4 +1,4 @@
-// Compiles the services into dist/, copies their SQL beside them, and bundles the console.
+// Compiles the library and the services into dist/, copies their SQL beside them, and bundles the console.
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { buildSync } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 execFileSync('tsc', { stdio: 'inherit' });
+execFileSync('tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 
 for (const path of readdirSync('services', { recursive: true }).filter((name) => /src.*\.sql$/.test(name))) {
   cpSync(join('services', path), join('dist/services', path));

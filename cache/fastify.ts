@@ -1,0 +1,23 @@
+import type { FastifyPluginAsync } from 'fastify';
+import fastifyPlugin from 'fastify-plugin';
+import type { Cache } from './types.ts';
+
+export interface ShelflifeOptions {
+  cache: Pick<Cache, 'sync'>;
+}
+
+const READS = new Set(['GET', 'HEAD', 'OPTIONS']);
+
+/** Holds back the answer to every request that may have written, errors included, until its writes show everywhere. */
+export const shelflife: FastifyPluginAsync<ShelflifeOptions> = fastifyPlugin<ShelflifeOptions>(
+  async (app, { cache }) => {
+    if (typeof cache?.sync !== 'function') throw new TypeError('Register shelflife/fastify with { cache }.');
+    app.addHook('onSend', (request, _reply, _payload, done) => {
+      if (READS.has(request.method)) done();
+      else cache.sync().then(() => done(), done);
+    });
+  },
+  { name: 'shelflife' },
+) as FastifyPluginAsync<ShelflifeOptions>;
+
+export default shelflife;

@@ -1,0 +1,93 @@
+// Holds `watch` against the catalogue, and changes nothing.
+import { hash } from 'node:crypto';
+import type { Watch } from '../types.ts';
+import type { Names } from './names.ts';
+import { literal, type Session } from './session.ts';
+import { readWatch, type Wanted } from './watch.ts';
+import { typesOf } from './watching.ts';
+
+/** The types whose equal values can be given one spelling. */
+export type ColumnType = 'integer' | 'uuid' | 'boolean' | 'character' | 'text';
+
+export interface Rule {
+  by: string;
+  type: ColumnType;
+  /** Undefined if every column counts. */
+  columns: string[] | undefined;
+  /** As the database keeps it, and as it goes into tags. */
+  text: string;
+}
+
+export interface Table {
+  given: string;
+  /** Qualified, and quoted where Postgres would. */
+  name: string;
+  /** Narrowest first. */
+  rules: Rule[];
+}
+
+export interface Inspection {
+  tables: Table[];
+  /** Tells this database and service from any other that shares the Redis. */
+  identity: string;
+  /** The mark of the functions that are installed, if any are. */
+  installed: string | null;
+}
+
+interface Found {
+  name: string;
+  relkind: string;
+  types: Record<string, ColumnType | null> | null;
+}
+
+export async function inspect(session: Session, names: Names, watch: Watch): Promise<Inspection> {
+  const wanted = readWatch(watch);
+  const { found, database, server, installed } = await session.json<{
+    found: (Found | null)[];
+    database: number;
+    server: boolean;
+    installed: string | null;
+  }>(`SELECT json_build_object(
+    'found', ARRAY(
+      SELECT (SELECT json_build_object('name', format('%I.%I', nspname, relname), 'relkind', relkind, 'types', ${typesOf('c.oid')})
+              FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass(quoted))
+      FROM json_array_elements_text(${literal(wanted.map(({ quoted }) => quoted))}) WITH ORDINALITY AS given (quoted, place)
+      ORDER BY place),
+    'database', (SELECT oid FROM pg_database WHERE datname = current_database()),
+    'server', has_function_privilege('pg_control_system()', 'execute'),
+    'installed', obj_description(to_regproc(${literal(names.of('poll'))}), 'pg_proc'))::text`);
+
+  const tables = wanted.map((table, n) => checked(table, found[n]));
+  const system =
+    server && (await session.json('SELECT to_json(system_identifier::text)::text FROM pg_control_system()'));
+  return { tables, installed, identity: hash('sha256', `${system} ${database} ${names.of('')}`).slice(0, 12) };
+}
+
+function checked({ given, rules }: Wanted, found: Found | null | undefined): Table {
+  if (!found)
+    throw new Error(`watch: there is no table "${given}". Write its name as Postgres stores it, with no quotes.`);
+  if (found.relkind !== 'r' && found.relkind !== 'p')
+    throw new Error(`watch: "${given}" is not a table. For a view, watch the tables that it reads.`);
+  const types = found.types ?? {};
+
+  const checkedRules = rules.map(([by, ...columns]): Rule => {
+    const unknown = [by, ...columns].find((column) => !Object.hasOwn(types, column));
+    if (unknown)
+      throw new Error(`watch: "${given}" stores no column "${unknown}". It has ${Object.keys(types).join(', ')}.`);
+    const type = types[by];
+    if (!type) {
+      throw new Error(
+        `watch: rows cannot be picked by ${given}.${by}, since equal values of its type can be written in different ways. ` +
+          'Pick them by an integer, uuid, text, enum or boolean column, or use the whole table.',
+      );
+    }
+    return {
+      by,
+      type,
+      columns: columns.length > 0 ? columns : undefined,
+      text: JSON.stringify([type, by, ...columns]),
+    };
+  });
+  const width = ({ columns }: Rule): number => columns?.length ?? Number.MAX_SAFE_INTEGER;
+  return { given, name: found.name, rules: checkedRules.sort((a, b) => width(a) - width(b)) };
+}
