@@ -1,4 +1,5 @@
 import type { Stack } from '../stack.ts';
+import { until } from '../until.ts';
 
 export type Undo = () => Promise<unknown>;
 
@@ -13,3 +14,7 @@ export const needsProcesses = ({ processes }: Stack): string | undefined =>
 
 export const processesOf = ({ processes }: Stack): NonNullable<Stack['processes']> =>
   processes as NonNullable<Stack['processes']>;
+
+export async function allReady({ instances }: Stack): Promise<void> {
+  for (const instance of instances) await until('the API to recover', () => instance.call('GET', '/readyz'));
+}

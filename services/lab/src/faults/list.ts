@@ -4,6 +4,8 @@ export const FAULT_LABELS = {
   'replica-delayed': 'Replica 2 s behind',
   'replica-killed': 'Replica killed',
   'redis-frozen': 'Redis frozen',
+  'redis-slow': 'Redis answers 200 ms late',
+  'redis-read-only': 'Redis answers READONLY',
   'redis-flushed': 'Redis flushed',
   'redis-killed': 'Redis killed',
   'redis-old-data': 'Redis restarted with old data',
@@ -15,6 +17,9 @@ export const FAULT_LABELS = {
   'instance-killed': 'API instance killed between commit and invalidation',
   'instance-joining': 'API instance joining',
   'primary-restarted': 'Primary crashed and restarted',
+  'backend-killed': 'One Postgres backend killed',
+  'primary-read-only': 'Primary read-only',
+  'bulk-update': 'Bulk update held open',
 };
 
 export type FaultName = keyof typeof FAULT_LABELS;

@@ -4,27 +4,52 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { clusterIsWhole, type RedisServer } from '../launcher/redis.ts';
 import type { Stack } from '../stack.ts';
 import { until } from '../until.ts';
-import { type Fault, needsProcesses, processesOf } from './fault.ts';
+import { type Fault, needsProcesses, processesOf, type Undo } from './fault.ts';
+import { promoteRedis } from './heal.ts';
 
 const firstNode = (stack: Stack): RedisServer => processesOf(stack).redis[0] as RedisServer;
 const needsCluster = ({ settings }: Stack): string | undefined =>
   settings.REDIS_CLUSTER ? undefined : 'needs REDIS_CLUSTER';
 const needsRing = ({ settings }: Stack): string | undefined => (settings.REDIS_CLUSTER ? 'needs the ring' : undefined);
 
-/** Pauses of a second, back to back, so that it ends by itself even if the lab dies. */
-export const redisFrozen: Fault = {
+/** Pauses a node again and again, so that it goes on by itself if the lab dies. */
+function keepPausing(stack: Stack, node: number, pauseMs: number, askAgainMs: number): Undo {
+  let going = true;
+  const pausing = stack.withRedis(node, async (redis) => {
+    while (going) {
+      await redis.client('PAUSE', pauseMs, 'ALL');
+      if (askAgainMs > 0) await sleep(askAgainMs);
+    }
+    await redis.ping();
+  });
+  pausing.catch(() => {}); // The undo reports it.
+  return () => {
+    going = false;
+    return pausing;
+  };
+}
+
+/** The next pause is asked for at once, so it is first in the queue when this one ends. */
+export const redisFrozen: Fault = { start: async (stack) => keepPausing(stack, 0, 1000, 0) };
+
+/**
+ * The next pause is asked for late, so the commands that were waiting are answered before it. Redis notices the end of
+ * a pause ten times a second, which makes each last about 200 ms.
+ */
+export const redisSlow: Fault = {
   async start(stack) {
-    let frozen = true;
-    const pausing = stack
-      .withRedis(0, async (redis) => {
-        while (frozen) await redis.client('PAUSE', 1000, 'ALL');
-        await redis.ping();
-      })
-      .catch(() => {});
-    return () => {
-      frozen = false;
-      return pausing;
-    };
+    const undos = stack.topology.redis.map((_, node) => keepPausing(stack, node, 180, 150));
+    return () => Promise.all(undos.map((undo) => undo()));
+  },
+};
+
+/** As after a failover behind one address: connections stay open, and writes get READONLY. It follows itself, so it never syncs. */
+export const redisReadOnly: Fault = {
+  obstacle: needsRing,
+  async start(stack) {
+    const { port } = new URL(stack.redisUrl(0));
+    await stack.withRedis(0, (redis) => redis.replicaof('127.0.0.1', port || 6379));
+    return () => promoteRedis(stack.redisUrl(0));
   },
 };
 

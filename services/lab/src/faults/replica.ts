@@ -1,15 +1,9 @@
 import type { Stack } from '../stack.ts';
 import { until } from '../until.ts';
 import { type Fault, needsProcesses, processesOf } from './fault.ts';
+import { resumeReplay, tell } from './heal.ts';
 
-/** A replica that is catching up cancels queries that are in its way, so each statement is tried until it goes through. */
-async function tell({ replica }: Pick<Stack, 'replica'>, ...statements: string[]): Promise<void> {
-  for (const text of statements) await until('the replica', () => replica.query({ text }));
-}
-
-export function healReplica(stack: Stack): Promise<void> {
-  return tell(stack, 'ALTER SYSTEM RESET recovery_min_apply_delay', 'SELECT pg_reload_conf(), pg_wal_replay_resume()');
-}
+export const healReplica = ({ topology }: Stack): Promise<void> => resumeReplay(topology.replica);
 
 /** Resolves once the replica has everything that the primary has now. */
 export async function replicaCaughtUp({ primary, replica }: Pick<Stack, 'primary' | 'replica'>): Promise<void> {
@@ -24,7 +18,7 @@ export async function replicaCaughtUp({ primary, replica }: Pick<Stack, 'primary
 
 export const replicaPaused: Fault = {
   async start(stack) {
-    await tell(stack, 'SELECT pg_wal_replay_pause()');
+    await tell(stack.topology.replica, 'SELECT pg_wal_replay_pause()');
     const text = 'SELECT pg_get_wal_replay_pause_state() AS state';
     await until(
       'replay to pause',
@@ -36,7 +30,7 @@ export const replicaPaused: Fault = {
 
 export const replicaDelayed: Fault = {
   async start(stack) {
-    await tell(stack, "ALTER SYSTEM SET recovery_min_apply_delay = '2s'", 'SELECT pg_reload_conf()');
+    await tell(stack.topology.replica, "ALTER SYSTEM SET recovery_min_apply_delay = '2s'", 'SELECT pg_reload_conf()');
     return () => healReplica(stack);
   },
 };

@@ -1,13 +1,10 @@
 import type { Child } from '../launcher/child.ts';
 import type { Stack } from '../stack.ts';
 import { until } from '../until.ts';
-import { type Fault, needsProcesses, processesOf } from './fault.ts';
+import { allReady, type Fault, needsProcesses, processesOf } from './fault.ts';
+import { holdOpen } from './primary.ts';
 
 const lastInstance = (stack: Stack): Child => processesOf(stack).api.at(-1) as Child;
-
-async function allReady({ instances }: Stack): Promise<void> {
-  for (const instance of instances) await until('the API to recover', () => instance.call('GET', '/readyz'));
-}
 
 export const instanceFrozen: Fault = {
   obstacle: needsProcesses,
@@ -24,11 +21,11 @@ export const instanceFrozen: Fault = {
 export const instanceKilled: Fault = {
   obstacle: needsProcesses,
   async start(stack) {
-    const blocker = await stack.primary.pool.connect();
+    const release = await holdOpen(
+      stack,
+      'SELECT FROM products WHERE id IN (SELECT id FROM lab.products) ORDER BY id FOR UPDATE',
+    );
     try {
-      await blocker.query(
-        'BEGIN; SELECT FROM products WHERE id IN (SELECT id FROM lab.products) ORDER BY id FOR UPDATE',
-      );
       const text =
         "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query_start < now() - interval '100 ms'";
       await until('writes to queue', async () => (await stack.primary.query({ text })).length > 1, 1000).catch(
@@ -36,7 +33,7 @@ export const instanceKilled: Fault = {
       );
       await lastInstance(stack).stop('SIGKILL');
     } finally {
-      blocker.release(true);
+      await release();
     }
     return () => lastInstance(stack).start();
   },
@@ -48,14 +45,5 @@ export const instanceJoining: Fault = {
     await lastInstance(stack).stop();
     await lastInstance(stack).start();
     return async () => {};
-  },
-};
-
-export const primaryRestarted: Fault = {
-  obstacle: needsProcesses,
-  async start(stack) {
-    const { primary } = processesOf(stack);
-    await primary.stop('SIGQUIT');
-    return () => primary.start().then(() => allReady(stack));
   },
 };
