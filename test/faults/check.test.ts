@@ -1,26 +1,52 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
+import pg from 'pg';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
-import { FAULT_LABELS } from '../../services/lab/src/faults/list.ts';
+import { CHECK_FAULTS } from '../../services/lab/src/check/fault-names.ts';
+import { readRecord } from '../../services/lab/src/launcher/home.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { freshCli } from '../support/cli.ts';
 import { metric, times } from '../support/servers.ts';
 
-async function checkUnderFaults(cli, notRun: RegExp) {
-  const result = await cli.json('check', '--faults');
-  assert.deepEqual(result, { ...result, ok: true, staleReads: 0, tornPages: 0, lostWrites: 0, oversold: 0 });
-  const gateway = new ApiClient((await cli.json('status')).gateway);
-  await until(
-    'no product to be left',
-    async () => (await gateway.call('GET', '/search?q=check+item')).items.length === 0,
-    5000,
-  );
-  assert.deepEqual(result.faults, [...Object.keys(FAULT_LABELS).filter((name) => !notRun.test(name)), 'sql-edits']);
-  for (const [name, { failed, requests }] of Object.entries(result.availability)) {
-    if (!/^(instance|primary)/.test(name))
-      assert.ok(failed <= requests / 1000, `${name}: ${failed} of ${requests} failed`);
-  }
+const topologyOf = (cli) => readRecord(cli.env.SHELFLIFE_HOME).ready.topology;
+
+async function ask(url: string, question: string) {
+  const client = new pg.Client(url).on('error', () => {});
+  await client.connect();
+  const { rows } = await client.query(`SELECT (${question}) AS answer`).finally(() => client.end());
+  return rows[0].answer;
 }
+
+async function withRedis({ redis: [{ url }] }, work) {
+  const redis = new Redis(url);
+  return work(redis).finally(() => redis.disconnect());
+}
+
+/** Every row of the shop's tables that a fault or the checker touches. */
+function fingerprint(cli) {
+  const tables = ['products', 'brands', 'categories', 'stock', 'reviews', 'related_products', 'purchases'];
+  const hashes = tables.map((table) => `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM ${table} t)`);
+  return ask(topologyOf(cli).primary, `ARRAY[${hashes}]`);
+}
+
+async function checkUnderFaults(cli, notRun: RegExp) {
+  const before = await fingerprint(cli);
+  notRun = new RegExp(`${notRun.source}|^(redis-slow|primary-read-only|bulk-update|table-rewritten)`);
+  const result = await cli.json('check', '--only', CHECK_FAULTS.filter((name) => !notRun.test(name)).join());
+  const nothing = { staleReads: 0, tornPages: 0, lostWrites: 0, oversold: 0, breaches: [], cannotJudge: [] };
+  assert.deepEqual(result, { ...result, ok: true, ...nothing });
+  assert.deepEqual(
+    result.faults,
+    CHECK_FAULTS.filter((name) => !notRun.test(name)),
+  );
+  assert.deepEqual(await fingerprint(cli), before);
+  for (const name of ['backend-killed']) assert.ok(result.availability[name].writes.failed > 0, `${name} was felt`);
+}
+
+const saying = (lab, words: string) =>
+  until(words, async () => (await lab.call('GET', '/api/state')).run?.text.includes(words), 60_000);
 
 test('on one node and on the ring', async (t) => {
   const cli = await freshCli();
@@ -34,11 +60,46 @@ test('on one node and on the ring', async (t) => {
     await checkUnderFaults(cli, /^cluster/);
   });
 
-  await t.test('Ctrl-C undoes the fault in progress', async () => {
-    const checking = cli.run(['check', '--faults']);
-    const replicaIsKilled = async () => (await lab.call('GET', '/api/state')).run?.text.includes('replica-killed');
-    await until('the replica to be killed', replicaIsKilled);
+  await t.test('slow Redis answers, about 200 ms late', async () => {
+    const checking = cli.run(['check', '--only', 'redis-slow', '--seconds', '1']);
+    await saying(lab, 'redis-slow');
+    await sleep(200);
+    const waits = [];
+    await withRedis(topologyOf(cli), async (redis) => {
+      await redis.ping();
+      for (let n = 0; n < 5; n++) {
+        const start = performance.now();
+        await redis.ping();
+        waits.push(performance.now() - start);
+      }
+    });
+    await checking;
+    const median = waits.toSorted((a, b) => a - b)[2];
+    assert.ok(median > 150 && median < 400, `${waits}`);
+  });
+
+  await t.test('it fails when an instance hangs with no fault to excuse it', async () => {
+    const checking = cli.json('check', '--seconds', '4');
+    await saying(lab, 'Reading and writing');
+    const { pid } = (await cli.json('status')).api[0];
+    process.kill(pid, 'SIGSTOP');
+    await sleep(2500).finally(() => process.kill(pid, 'SIGCONT'));
+    const { ok, breaches, staleReads } = await checking;
+    assert.deepEqual([ok, staleReads], [false, 0]);
+    assert.match(breaches.join(), /no fault: the slowest of the reads took/);
+  });
+
+  await t.test('it fails when it cannot run a fault that was named', async () => {
+    const { ok, cannotJudge } = await cli.json('check', '--only', 'cluster-failover', '--seconds', '1');
+    assert.deepEqual([ok, cannotJudge], [false, ['cluster-failover needs REDIS_CLUSTER.']]);
+  });
+
+  await t.test('Ctrl-C undoes the fault in progress, and gives the figures so far', async () => {
+    const checking = cli.run(['check', '--only', 'replica-killed,redis-killed', '--json']);
+    await saying(lab, 'replica-killed');
     checking.kill('SIGINT');
+    const { ok, reads, faults } = JSON.parse((await checking).stdout);
+    assert.deepEqual([ok, reads > 0, faults], [false, true, ['replica-killed']]);
     await until('the run to end', async () => (await lab.call('GET', '/api/state')).run === null);
     await until(
       'the replica',

@@ -1,45 +1,22 @@
-// Judges a history from what clients saw and what the database holds at the end. It knows nothing of the mechanism.
-import type { ProductHistory, Read, Shown, Write } from './history.ts';
-
-export type ViolationKind = 'staleReads' | 'tornPages' | 'lostWrites' | 'oversold';
-
-export interface Violation {
-  kind: ViolationKind;
-  id: number;
-  why: string;
-  operations: (Read | Write)[];
-}
+// Judges "whole" and "once" from what clients saw and what the database holds at the end. It knows nothing of the mechanism.
+import {
+  type ProductHistory,
+  type Read,
+  type Shown,
+  type Violation,
+  type ViolationKind,
+  versionOf,
+  type Write,
+} from './history.ts';
 
 type Finding = [kind: ViolationKind, why: string, ...operations: (Read | Write)[]];
 
-/** A change made straight in SQL has this long to show. */
-const SQL_GRACE_MS = 1000;
-
 export function judge(product: ProductHistory): Violation[] {
-  const findings = [...staleReads(product), ...pageContents(product), ...finalState(product)];
+  const findings = [...pageContents(product), ...finalState(product)];
   return findings.map(([kind, why, ...operations]) => ({ kind, id: product.id, why, operations }));
 }
 
 const acknowledged = (writes: Write[]): Write[] => writes.filter(({ outcome }) => outcome === 'acknowledged');
-const versionOf = (write: Write): number => (write.kind === 'delete' ? Infinity : (write.version as number));
-
-function* staleReads({ reads, writes }: ProductHistory): Generator<Finding> {
-  const dueAt = (write: Write): number => write.end + (write.via === 'SQL' ? SQL_GRACE_MS : 0);
-  const due = acknowledged(writes).sort((a, b) => dueAt(a) - dueAt(b));
-  const deletes = writes.filter(({ kind, outcome }) => kind === 'delete' && outcome !== 'refused');
-  let next = 0;
-  let newest: Write | undefined;
-
-  for (const read of reads.toSorted((a, b) => a.start - b.start)) {
-    for (let write = due[next]; write && dueAt(write) < read.start; write = due[++next]) {
-      if (!newest || versionOf(write) > versionOf(newest)) newest = write;
-    }
-    const stale =
-      newest && (read.shown ? read.shown.version < versionOf(newest) : !deletes.some(({ start }) => start < read.end));
-    if (newest && stale)
-      yield ['staleReads', 'The read began after the write was acknowledged, and shows older data.', newest, read];
-  }
-}
 
 function* pageContents({ reads, writes, units, final }: ProductHistory): Generator<Finding> {
   const edits = writes.filter(({ kind }) => kind === 'edit' || kind === 'create');
@@ -74,7 +51,7 @@ function* pageContents({ reads, writes, units, final }: ProductHistory): Generat
     if (!first) {
       firstAt.set(read.shown.version, read);
       yield* inspect(read.shown, read);
-    } else if (first.shown !== read.shown && JSON.stringify(first.shown) !== JSON.stringify(read.shown)) {
+    } else if (JSON.stringify(first.shown) !== JSON.stringify(read.shown)) {
       yield ['tornPages', 'One version has two contents.', first, read];
     }
   }

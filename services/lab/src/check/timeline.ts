@@ -1,6 +1,5 @@
 import type { Block, Step } from '../report.ts';
-import type { Read, Write } from './history.ts';
-import type { Violation } from './judge.ts';
+import type { Read, Violation, Write } from './history.ts';
 
 const TITLES = {
   staleReads: 'Stale read',
@@ -14,16 +13,17 @@ export function timelineOf({ kind, id, why, operations }: Violation): Block {
     { at: operation.start, actor: operation.via, text: `${'kind' in operation ? operation.kind : 'read'} sent` },
     { at: operation.end, actor: operation.via, text: resultOf(operation) },
   ]);
-  events.sort((a, b) => a.at - b.at);
-  const steps: Step[] = events.map(({ at, actor, text }) => ({
+  return timeline(`${TITLES[kind]}: product ${id}`, events, why);
+}
+
+/** The events in order, timed from the first, and then what was wrong with them. */
+export function timeline(title: string, events: (Step & { at: number })[], verdict: string): Block {
+  const inOrder = events.toSorted((a, b) => a.at - b.at);
+  const steps = inOrder.map(({ at, actor, text }) => ({
     actor,
-    text: `+${(at - (events[0]?.at ?? 0)).toFixed(1)} ms  ${text}`,
+    text: `+${(at - (inOrder[0]?.at ?? 0)).toFixed(1)} ms  ${text}`,
   }));
-  return {
-    kind: 'timeline',
-    title: `${TITLES[kind]}: product ${id}`,
-    steps: [...steps, { actor: 'verdict', text: why, tone: 'bad' }],
-  };
+  return { kind: 'timeline', title, steps: [...steps, { actor: 'verdict', text: verdict, tone: 'bad' }] };
 }
 
 function resultOf(operation: Read | Write): string {
