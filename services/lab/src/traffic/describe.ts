@@ -2,13 +2,20 @@ import { type Block, count, type Report, table, text } from '../report.ts';
 import { chartsOf } from './charts.ts';
 import type { ColdStart, Prediction } from './prediction.ts';
 import type { Result } from './sweep.ts';
-import type { Remark } from './trace.ts';
+import type { Missing, Remark } from './trace.ts';
 import { duration, memory, pairOf, share, sizeOf, some } from './words.ts';
 
 const FATES: Record<Remark['kind'], string> = {
   skipped: 'skipped',
   ignored: 'left out',
   outOfOrder: 'out of order, and replayed by time',
+};
+
+const WITHOUT: Record<Missing, string> = {
+  time: 'With no times, no TTL applies, unless --rate N spaces the requests evenly.',
+  method: 'With no methods, every request is a read.',
+  status: 'With no statuses, every request succeeded.',
+  bytes: 'With no sizes, memory is counted in entries.',
 };
 
 const LONG_TABLE = 12;
@@ -21,7 +28,8 @@ export const remarkBlocks = (remarks: Remark[]): Block[] =>
   }));
 
 export function describe(prediction: Prediction): Report {
-  const { reads, writes, keys, seconds, results, best, recommended, routes } = prediction;
+  const { reads, writes, keys, seconds, results, best, recommended, routes, missing } = prediction;
+  const hint = `If the log has such a field, name it: ${missing.map((field) => `--${field}-field`).join(', ')}.`;
   const over =
     seconds === null ? '' : `, over ${seconds > 7200 ? `${(seconds / 3600).toFixed(1)} h` : `${count(seconds)} s`}`;
   const ceiling =
@@ -37,13 +45,7 @@ export function describe(prediction: Prediction): Report {
     blocks: [
       text(`${some(reads, 'read')} of ${some(keys, 'key')}, and ${some(writes, 'write')}${over}.`),
       ...remarkBlocks(prediction.remarks),
-      ...(seconds === null
-        ? [
-            text(
-              'Found no times, so no TTL applies. --rate N spaces the requests evenly, and --time-field names a field.',
-            ),
-          ]
-        : []),
+      ...(missing.length > 0 ? [text(`${missing.map((field) => WITHOUT[field]).join(' ')} ${hint}`)] : []),
       table(['TTL', 'size', 'hit rate', 'with refresh', 'reads saved', 'peak entries', 'peak memory'], rowsOf(results)),
       text(`The best that any cache could do on this log is ${ceiling}: the first read of each key has to miss.`),
       table(

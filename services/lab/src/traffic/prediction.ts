@@ -3,7 +3,7 @@ import { NO_LIMIT, type Size } from './options.ts';
 import { type Route, routesOf } from './routes.ts';
 import { play, SimulatedCache } from './simulated-cache.ts';
 import { type Result, Sweep, usualSizes, usualTtls } from './sweep.ts';
-import type { Remark, Trace } from './trace.ts';
+import type { Missing, Remark, Trace } from './trace.ts';
 import { reasonFor } from './words.ts';
 
 /** The reads until the cache first let a copy go, or the first half of them, against those that came after. */
@@ -23,6 +23,7 @@ export interface Prediction extends Record<Remark['kind'], number> {
   /** Null if the log has no times. */
   seconds: number | null;
   remarks: Remark[];
+  missing: Missing[];
   results: Result[];
   /** With no TTL and no limit, only each key's first read misses, and with delete, the first after a write. */
   best: Pick<Result, 'hitRate' | 'hitRateWithRefresh' | 'peakBytes'>;
@@ -43,7 +44,7 @@ const ROUTES_SHOWN = 8;
 
 /** With neither TTLs nor sizes it sweeps both. With one of them, the other has no limit. */
 export function predictFrom(trace: Trace, wanted: Wanted, onPair?: (done: number, pairs: number) => void): Prediction {
-  const { reads, writes, seconds, remarks } = trace;
+  const { reads, writes, seconds, remarks, missing } = trace;
   const keys = trace.targets.length;
   const sweeping = !wanted.sizes && (!wanted.ttls || seconds === undefined);
   const ttls = seconds === undefined ? [Infinity] : (wanted.ttls ?? (sweeping ? usualTtls(seconds) : [Infinity]));
@@ -75,6 +76,7 @@ export function predictFrom(trace: Trace, wanted: Wanted, onPair?: (done: number
     recommended,
     ...closeLook(trace, recommended),
     remarks,
+    missing,
   };
 }
 

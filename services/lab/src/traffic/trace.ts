@@ -25,6 +25,9 @@ export interface Remark {
   example: Example;
 }
 
+/** A field that no request had. */
+export type Missing = 'time' | 'method' | 'status' | 'bytes';
+
 export interface Trace {
   reads: number;
   writes: number;
@@ -34,6 +37,7 @@ export interface Trace {
   /** From the first request to the last. Undefined if the log has no times, and no rate was given. */
   seconds: number | undefined;
   remarks: Remark[];
+  missing: Missing[];
   /** Pairs of a time in microseconds and an event: a key that was read, or `~path` for a write. It can be read again. */
   blocks(): Iterable<Float64Array>;
   close(): void;

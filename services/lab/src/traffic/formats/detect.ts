@@ -1,4 +1,3 @@
-import { Failure } from '../../failure.ts';
 import type { LogOptions } from '../options.ts';
 import { quote } from '../quote.ts';
 import { common } from './common.ts';
@@ -8,6 +7,8 @@ import { json } from './json.ts';
 import { DELIMITERS, tableUnder } from './table.ts';
 
 const HEADER_WITHIN_LINES = 30;
+/** A delimiter within a few words of the start, in what is not a URL, JSON or a line from compose. */
+const IN_COLUMNS = /^(?!https?:|\S+ +\| )[^{/\s][^{\s]{0,200}( [^{\s]{1,200}){0,3}[\t,;]\s*\S/;
 const KEY = /^[^\s\p{C}\ufffd{}[\]<#][^\s\p{C}\ufffd]*$/u;
 
 /** The format of a file, from its first lines that are not blank. */
@@ -30,12 +31,9 @@ export function detect(head: string[], options: LogOptions): Format {
   if (firstRequest >= 0) return serverLog(fields);
 
   const mostly = (holds: (line: string) => boolean): boolean => head.filter(holds).length > 0.8 * head.length;
-  const inColumns = (line: string): boolean => /^[^{/\s][^{\s]*( [^{\s]+){0,3}[\t,;]/.test(line) && !/^http/.test(line);
-  if (format === 'csv' || (mostly(inColumns) && !mostly((line) => /^\s/.test(line)))) {
-    throw new Failure(
-      `it looks like a table, but no header names a column ${options.urlField ? quote(options.urlField) : 'for the URL'}. ` +
-        `It begins ${quote(head[0])}. Add a header, name the column with --url-field, or say --format keys.`,
-    );
+  if (format === 'csv' || mostly((line) => IN_COLUMNS.test(line))) {
+    const column = options.urlField ? quote(options.urlField) : 'for the URL';
+    return () => `looks like a table, but no header names a column ${column} (try --url-field or --format keys)`;
   }
   // Otherwise requests may come later, as they do after the start-up messages in `docker compose logs`.
   return mostly((line) => typeof keys(KEY)(line) === 'object') ? keys(KEY) : serverLog(fields);
@@ -62,7 +60,7 @@ function serverLog(fields: Fields): Format {
 /** One key a line, perhaps after a method. */
 function keys(shape: RegExp): Format {
   return (line) => {
-    const [method, target] = requestLine(line.trim()) ?? ['GET', line.trim()];
+    const [method, target] = requestLine(line.trim()) ?? [undefined, line.trim()];
     return shape.test(target) ? { method, target, status: undefined, time: undefined, bytes: 0 } : 'is not a key';
   };
 }

@@ -2,7 +2,7 @@ import bytes from 'bytes';
 
 /** One request. What the log does not record is undefined. */
 export interface Entry {
-  method: string;
+  method: string | undefined;
   /** The path with its query, or a bare key. */
   target: string;
   status: number | undefined;

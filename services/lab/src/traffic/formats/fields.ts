@@ -71,12 +71,14 @@ export class Fields {
     const { request, url = request, query, date, time = date, status } = values;
     if (url === undefined || url === '') return NOT_A_REQUEST;
     for (const [field, name] of this.#named) if (values[field] === undefined) return `has no field ${quote(name)}`;
-    const [method, target] = requestLine(String(request ?? url)) ?? [undefined, String(url)];
+    const [inLine, target] = requestLine(String(request ?? url)) ?? [undefined, String(url)];
     if (target === '-') return NOT_A_REQUEST;
-    const code = status === undefined ? undefined : Number.parseInt(String(status), 10);
+    const code = status === undefined ? undefined : Number.parseFloat(String(status));
     if (code !== undefined && !(code >= 0 && code < 1000)) return 'has no HTTP status (--status-field names another)';
+    const method = values.method?.toString().toUpperCase() ?? inLine;
+    if (method !== undefined && !/^[A-Z]+$/.test(method)) return 'has no HTTP method (--method-field names another)';
     return {
-      method: String(values.method ?? method ?? 'GET').toUpperCase(),
+      method,
       target: query && query !== '-' && !target.includes('?') ? `${target}?${query}`.replace('??', '?') : target,
       status: code,
       time: date && typeof time === 'string' && /^\d\d?:/.test(time) ? `${date} ${time}` : time,

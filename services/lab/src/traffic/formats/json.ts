@@ -49,7 +49,8 @@ function collect(record: Json, parent: Name, values: Values, ranks: Partial<Reco
     const name = parent.child(part);
     if (!name) continue;
     const value = record[part];
-    if (typeof value === 'object' && value) collect(value as Json, name, values, ranks);
+    if (value === null && name.role?.field === 'time') values.time ??= '';
+    else if (typeof value === 'object' && value) collect(value as Json, name, values, ranks);
     else if (name.role && (typeof value === 'string' || typeof value === 'number')) {
       const { field, rank } = name.role;
       if (rank > (ranks[field] ?? Infinity)) continue;

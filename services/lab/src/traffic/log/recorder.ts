@@ -3,7 +3,7 @@ import { count } from '../../report.ts';
 import { type Entry, withoutOrigin } from '../formats/entry.ts';
 import type { LogOptions } from '../options.ts';
 import { plain } from '../quote.ts';
-import type { Example, Remark, Trace } from '../trace.ts';
+import type { Example, Missing, Remark, Trace } from '../trace.ts';
 import { Names } from './names.ts';
 import type { Spool } from './spool.ts';
 import { SECOND, TimeReader } from './times.ts';
@@ -25,6 +25,8 @@ export class Recorder {
   #place: Example = { file: '', line: 0, text: '' };
   /** Whether the first request had a time. The rest must match. */
   #timed: boolean | undefined;
+  #hasMethods = false;
+  #hasStatuses = false;
   #previous: number | undefined;
   #first = Infinity;
   #last = -Infinity;
@@ -54,6 +56,8 @@ export class Recorder {
     else {
       if (time < (this.#previous ?? time)) this.remark('outOfOrder', 'steps back in time');
       this.#previous = time;
+      this.#hasMethods ||= entry.method !== undefined;
+      this.#hasStatuses ||= entry.status !== undefined;
       this.#classify(entry, time);
     }
   }
@@ -67,7 +71,15 @@ export class Recorder {
   finish(): Omit<Trace, 'blocks' | 'close'> {
     const { reads, writes, remarks } = this;
     const seconds = this.#timed || this.#options.rate ? (this.#last - this.#first) / SECOND : undefined;
-    return { reads, writes, remarks, seconds, keys: this.#names.finish(), targets: this.#names.targets };
+    const keys = this.#names.finish();
+    const found = {
+      time: seconds !== undefined,
+      method: this.#hasMethods,
+      status: this.#hasStatuses,
+      bytes: keys.sizes,
+    };
+    const missing = (Object.keys(found) as Missing[]).filter((field) => !found[field]);
+    return { reads, writes, remarks, missing, seconds, keys, targets: this.#names.targets };
   }
 
   #timeOf({ time }: Entry): number {
@@ -79,7 +91,7 @@ export class Recorder {
     return Math.round(((this.reads + this.writes) * SECOND) / (this.#options.rate ?? 1));
   }
 
-  #classify({ method, target: url, status = 200, bytes }: Entry, time: number): void {
+  #classify({ method = 'GET', target: url, status = 200, bytes }: Entry, time: number): void {
     const isRead = method === 'GET' || method === 'HEAD';
     // A form that worked is answered with a redirect.
     const worked = isRead
