@@ -16,8 +16,8 @@ export function tableUnder(header: string, fields: Fields): Format | undefined {
       const role = /^\s*\//.test(name) ? undefined : fields.root.child(name)?.role;
       return role ? [{ ...role, column }] : [];
     });
-    const columns = new Map<Field, number>(roles.sort((a, b) => b.rank - a.rank).map((r) => [r.field, r.column]));
-    if (columns.has('url') || columns.has('request')) return rows(header, delimiter, cellsOf, [...columns], fields);
+    const columns = new Map(roles.sort((a, b) => b.rank - a.rank).map((role) => [role.field, role]));
+    if (columns.has('url') || columns.has('request')) return rows(header, delimiter, cellsOf, [...columns.values()], fields);
   }
   return undefined;
 }
@@ -26,7 +26,7 @@ function rows(
   header: string,
   delimiter: string,
   cellsOf: (row: string) => Papa.ParseResult<string[]>,
-  columns: [Field, number][],
+  columns: { field: Field; column: number }[],
   fields: Fields,
 ): Format {
   let begun = false;
@@ -48,7 +48,10 @@ function rows(
     if (cells.every((cell) => cell.trim() === '')) return undefined;
 
     const values: Values = {};
-    for (const [field, column] of columns) values[field] = cells[column]?.trim().replace(/^"(.*)"$/, '$1') ?? '';
+    for (const { field, column } of columns) {
+      const cell = cells[column]?.trim() ?? '';
+      values[field] = cell[0] === '"' ? cell.replace(/^"(.*)"$/, '$1') : cell; // Quotes that came after a space.
+    }
     return fields.entryOf(values);
   };
 }

@@ -31,6 +31,7 @@ export class TimeReader {
   readonly #minutes = new Map<string, number>();
   #order: 'd/M/' | 'M/d/' | undefined;
   #anyRead = false;
+  #latest = { text: '', time: Number.NaN };
 
   constructor(format: string | undefined) {
     this.#unit = format && Object.hasOwn(UNITS, format) ? UNITS[format] : undefined;
@@ -39,12 +40,17 @@ export class TimeReader {
 
   /** NaN for what is not a time. */
   read(value: string | number): number {
-    if (!this.#format) {
-      if (typeof value === 'number') return this.#fromNumber(value);
-      if (NUMBER.test(value)) return this.#fromNumber(Number(value.replace(',', '.')));
-      if (GROUPED.test(value)) return this.#fromNumber(Number(value.replace(/\D/g, '')));
-    }
+    if (typeof value === 'number' && !this.#format) return this.#fromNumber(value);
     const text = String(value);
+    if (text !== this.#latest.text) this.#latest = { text, time: this.#fromText(text) };
+    return this.#latest.time;
+  }
+
+  #fromText(text: string): number {
+    if (!this.#format) {
+      if (NUMBER.test(text)) return this.#fromNumber(Number(text.replace(',', '.')));
+      if (GROUPED.test(text)) return this.#fromNumber(Number(text.replace(/\D/g, '')));
+    }
     const seconds = SECONDS.exec(text);
     if (!seconds) return this.#format ? this.#minute(text) : Number.NaN;
     const minute = `${text.slice(0, seconds.index)}00${text.slice(seconds.index + seconds[0].length)}`;
