@@ -3,11 +3,12 @@ import type { Switches } from '../../../api/src/switches/switches.ts';
 import { count, percent, type Report, table, text } from '../report.ts';
 import type { Offered } from '../run/run.ts';
 
-/** The model's hit rate for the worked example's mix under these switches. */
+/** The model's hit rate for the worked example's mix under these switches, unless the run has its own. */
 export function predictFor(
-  { rate, active }: Offered,
+  { rate, active, predictedHitRate }: Offered,
   switches: Pick<Switches, 'cache' | 'memory' | 'refresh' | 'ttlSeconds'>,
 ): number {
+  if (predictedHitRate !== undefined) return predictedHitRate;
   if (switches.cache === 'off' && switches.memory === 'off') return 0;
   return predictHitRate({ ...mixAt(rate, active, switches.ttlSeconds), refresh: switches.refresh === 'on' });
 }

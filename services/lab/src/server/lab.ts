@@ -19,6 +19,7 @@ import { RunStore } from './run-store.ts';
 import { Runner } from './runner.ts';
 import { savedRoutes } from './saved-routes.ts';
 import { shopRoutes } from './shop-routes.ts';
+import { trafficRoutes } from './traffic-routes.ts';
 import { type Audit, viewRoutes } from './view-routes.ts';
 import { describeLimits } from './words.ts';
 
@@ -83,6 +84,7 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
     await exporter.sample(offered && switches && predictFor(offered, switches.switches));
     return reply.type(exporter.registry.contentType).send(await exporter.registry.metrics());
   });
+  await app.register(trafficRoutes);
   await app.register(fastifyStatic, { root: inPackage('dist/console') });
   await app.listen({ host, port });
 

@@ -17,7 +17,8 @@ export function tableUnder(header: string, fields: Fields): Format | undefined {
       return role ? [{ ...role, column }] : [];
     });
     const columns = new Map(roles.sort((a, b) => b.rank - a.rank).map((role) => [role.field, role]));
-    if (columns.has('url') || columns.has('request')) return rows(header, delimiter, cellsOf, [...columns.values()], fields);
+    if (columns.has('url') || columns.has('request'))
+      return rows(header, delimiter, cellsOf, [...columns.values()], fields);
   }
   return undefined;
 }
