@@ -1,24 +1,38 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
-export function Dialog({
-  title,
-  onClose,
-  children,
-}: {
+interface DialogProps {
+  /** It opens again for each new one. */
+  of: unknown;
   title: string;
   onClose(): void;
   children: ComponentChildren;
-}): JSX.Element {
+}
+
+/** Close it with the element's own `close()`, which gives the focus back to where it was. */
+export function Dialog({ of, title, onClose, children }: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => dialog.current?.showModal(), [of]);
   return (
-    <dialog ref={dialog} class="card" aria-label={title} onClose={onClose}>
-      <h2>{title}</h2>
+    <dialog ref={dialog} class="card" aria-label={title} onClose={() => dialog.current?.open || onClose()}>
+      <header>
+        <h2>{title}</h2>
+        <button type="button" onClick={() => dialog.current?.close()}>
+          Close
+        </button>
+      </header>
       {children}
-      <button type="button" onClick={onClose}>
-        Close
-      </button>
     </dialog>
+  );
+}
+
+export function Toast({ onDismiss, children }: { onDismiss(): void; children: ComponentChildren }): JSX.Element {
+  return (
+    <p class="toast" role="alert">
+      {children}{' '}
+      <button type="button" onClick={onDismiss}>
+        Dismiss
+      </button>
+    </p>
   );
 }

@@ -1,9 +1,6 @@
 import type { JSX } from 'preact';
-import { FAULT_LABELS } from '../src/faults/list.ts';
-import { clock } from '../src/report.ts';
-import { setSwitches } from './controls.tsx';
-import { send, type ViewProps } from './lab.ts';
-import { nowOf, sentenceFor } from './now.ts';
+import { href, lastAt } from './address.ts';
+import { setSwitches, type ViewProps } from './lab.ts';
 
 const STAGES = ['baseline', 'cached', 'tuned'] as const;
 
@@ -14,14 +11,18 @@ function toggleTheme(): void {
   localStorage.setItem('theme', dataset.theme);
 }
 
-export function Header({ state, act, views, view }: ViewProps & { views: string[]; view: string }): JSX.Element {
+export function Header({ state, address: { view }, act, stop, views }: ViewProps & { views: string[] }): JSX.Element {
   const onPort = (port: number, path = ''): string => `${location.protocol}//${location.hostname}:${port}${path}`;
   return (
     <header class="top">
       <h1>Shelflife</h1>
       <nav>
         {views.map((name) => (
-          <a key={name} href={`#${name}`} aria-current={name === view ? 'page' : undefined}>
+          <a
+            key={name}
+            href={name === view ? href(name) : lastAt(name)}
+            aria-current={name === view ? 'page' : undefined}
+          >
             {name}
           </a>
         ))}
@@ -34,50 +35,24 @@ export function Header({ state, act, views, view }: ViewProps & { views: string[
           </a>
         )}
       </nav>
-      <fieldset class="stages" aria-label="Stage">
+      <fieldset class={`stages ${state.switches ? '' : 'unknown'}`} aria-label="Stage">
         {STAGES.map((stage) => (
           <button
             key={stage}
             type="button"
-            aria-pressed={state.switches?.stage === stage}
+            aria-pressed={state.switches ? state.switches.stage === stage : undefined}
             onClick={() => act(() => setSwitches({ stage }))}
           >
             {stage}
           </button>
         ))}
       </fieldset>
-      <button type="button" onClick={() => act(() => send('POST', '/api/reset'))}>
+      <button type="button" onClick={() => stop('/api/reset')}>
         Reset everything
       </button>
       <button type="button" aria-label="Light or dark" onClick={toggleTheme}>
         ◐
       </button>
     </header>
-  );
-}
-
-/** What is happening now, and whatever has been broken on purpose. */
-export function Banner({ state, lost }: Pick<ViewProps, 'state'> & { lost: boolean }): JSX.Element {
-  const { text, alarm } = lost
-    ? { text: 'The lab does not answer, so these figures have stopped. Is the stack still up?', alarm: true }
-    : sentenceFor(state, nowOf(state));
-  const { run, faults, switches } = state;
-  const broken = faults.map(({ name, secondsLeft }) => `${FAULT_LABELS[name]} ${clock(secondsLeft)}`);
-  if (switches?.unsafeSeconds) broken.push(`Guard off ${clock(switches.unsafeSeconds)}`);
-  return (
-    <section class={`banner ${alarm ? 'alarm' : ''}`} aria-label="Now">
-      <div>
-        <p role={alarm ? 'alert' : undefined}>{text}</p>
-        <small>
-          {run && !lost && `${run.text} ${run.secondsLeft === null ? '' : `${clock(run.secondsLeft)} left.`}`}
-        </small>
-      </div>
-      {!lost &&
-        broken.map((label) => (
-          <span key={label} class="fault">
-            ⚠ {label}
-          </span>
-        ))}
-    </section>
   );
 }

@@ -1,66 +1,69 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { LESSON_NAMES, LESSONS, type LessonName } from '../src/lessons/list.ts';
-import type { Report } from '../src/report.ts';
-import { Field, onSubmit } from './form.tsx';
-import { run, type ViewProps } from './lab.ts';
-import { ReportView } from './report-view.tsx';
+import { lastAt } from './address.ts';
+import { readWhole } from './amounts.ts';
+import { Button, Field, Form, kept, NumberField } from './form.tsx';
+import { Heading } from './heading.tsx';
+import type { ViewProps } from './lab.ts';
+import { Awaited, RunView, useRun, useRuns } from './runs/run-view.tsx';
 
-const INPUTS: Partial<Record<LessonName, [name: string, label: string, value: string | number][]>> = {
+/** An input with a `most` is a whole number. */
+const INPUTS: Partial<Record<LessonName, { name: string; label: string; usual: string | number; most?: number }[]>> = {
   lru: [
-    ['capacity', 'Capacity', 2],
-    ['keys', 'Keys', 'latte, mocha, latte, tea, mocha, latte'],
+    { name: 'capacity', label: 'Capacity', usual: 2, most: 1000 },
+    { name: 'keys', label: 'Keys', usual: 'latte, mocha, latte, tea, mocha, latte' },
   ],
   ring: [
-    ['keys', 'Keys', 1000],
-    ['nodes', 'Nodes', 3],
-    ['points', 'Points a node', 50],
+    { name: 'keys', label: 'Keys', usual: 1000, most: 1_000_000 },
+    { name: 'nodes', label: 'Nodes', usual: 3, most: 100 },
+    { name: 'points', label: 'Points a node', usual: 50, most: 5000 },
   ],
 };
 
-export function Lessons({ state, act }: ViewProps): JSX.Element {
-  const [lesson, setLesson] = useState<LessonName>('lru');
-  const [reports, setReports] = useState<Partial<Record<LessonName, Report>>>({});
-  const running = state.run?.name === `lesson ${lesson}`;
-  const report = reports[lesson];
+/** #lessons/NAME shows that lesson's latest run, whoever started it. */
+export function Lessons({ state, address, start }: ViewProps): JSX.Element {
+  const lesson = LESSON_NAMES.find((name) => name === address.items[0]) ?? 'lru';
+  const inputs = INPUTS[lesson] ?? [];
+  const running = state.run?.name === `lesson ${lesson}` ? state.run : undefined;
+  const saved = useRuns({ name: `lesson ${lesson}`, limit: '1' }, state);
+  const { value: run, error = saved.error } = useRun((running ?? saved.value?.[0])?.id, state);
 
-  async function teach({ keys, ...numbers }: Record<string, string>): Promise<void> {
-    const options = Object.fromEntries(Object.entries(numbers).map(([name, value]) => [name, Number(value)]));
-    const {
-      blocks: [_question, ...blocks],
-      ...result
-    } = await run('lesson', { lesson, keys, ...options });
-    setReports((before) => ({ ...before, [lesson]: { ...result, blocks } }));
+  function teach(values: Record<string, string>): void {
+    const options = inputs.map(({ name, label, most }) => {
+      const value = most ? readWhole(label, values[name] ?? '', 1, most) : values[name];
+      return [name, name === 'keys' ? String(value) : value];
+    });
+    start('lesson', { lesson, ...Object.fromEntries(options) });
   }
 
   return (
     <main class="split">
       <aside class="card list" aria-label="Lessons">
         {LESSON_NAMES.map((name) => (
-          <button key={name} type="button" aria-pressed={name === lesson} onClick={() => setLesson(name)}>
+          <a key={name} href={lastAt(`lessons/${name}`)} aria-current={name === lesson}>
             <b>{name}</b>
             <small>{LESSONS[name]}</small>
-          </button>
+          </a>
         ))}
       </aside>
       <article class="card">
-        <h2 class="question">{LESSONS[lesson]}</h2>
-        <form key={lesson} class="row" onSubmit={onSubmit((values) => act(() => teach(values)))}>
-          {INPUTS[lesson]?.map(([name, label, value]) => (
-            <Field
-              key={name}
-              name={name}
-              label={label}
-              defaultValue={value}
-              {...(typeof value === 'number' ? { type: 'number', min: 1 } : { size: 34 })}
-            />
-          ))}
-          <button type="submit" class="main" disabled={running}>
+        <Heading of={lesson}>{LESSONS[lesson]}</Heading>
+        <Form key={lesson} onValues={teach}>
+          {inputs.map(({ name, label, usual, most }) => {
+            const field = { label, ...kept(address, name, (run ?? saved.value?.[0])?.inputs[name] ?? usual) };
+            return most ? (
+              <NumberField key={name} {...field} />
+            ) : (
+              <Field key={name} size={34} maxLength={20_000} {...field} />
+            );
+          })}
+          <Button type="submit" class="main" off={Boolean(running)}>
             {running ? 'Running…' : 'Find out'}
-          </button>
-          {!report && <span class="hint">It runs on the real stack, and ends any load that is running.</span>}
-        </form>
-        {report && <ReportView report={report} />}
+          </Button>
+          {!running && <span class="hint">It runs on the real stack{state.run && ', and ends what is running'}.</span>}
+        </Form>
+        {run && <RunView run={run} heading={LESSONS[lesson]} />}
+        {error && <Awaited error={error} />}
       </article>
     </main>
   );

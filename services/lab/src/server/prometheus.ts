@@ -1,3 +1,4 @@
+import { Agent, fetch } from 'undici';
 import type { Query } from '../queries.ts';
 
 /** For each legend, its points as [seconds since 1970, value]. A value that is not a number is null. */
@@ -13,8 +14,11 @@ export interface Alert {
 
 type Labels = Record<string, string>;
 
+/** Node's own `fetch` would go through any proxy that the user's shell names. */
+const dispatcher = new Agent();
+
 async function ask<T>(prometheus: string, path: string): Promise<T> {
-  const response = await fetch(`${prometheus}/api/v1/${path}`, { signal: AbortSignal.timeout(2000) });
+  const response = await fetch(`${prometheus}/api/v1/${path}`, { dispatcher, signal: AbortSignal.timeout(2000) });
   const { error, data } = (await response.json()) as { error?: string; data: T };
   if (error) throw new Error(error);
   return data;

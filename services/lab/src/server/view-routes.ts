@@ -5,9 +5,9 @@ import type { SwitchState } from '../../../api/src/http/switch-routes.ts';
 import { within } from '../../../api/src/within.ts';
 import type { ActiveFault, FaultBoard } from '../faults/board.ts';
 import { QUERIES } from '../queries.ts';
-import type { Report } from '../report.ts';
+import type { CurrentRun, RunSummary } from '../run/saved.ts';
 import type { Stack } from '../stack.ts';
-import { queryRange, type Series } from './prometheus.ts';
+import { type Alert, firingAlerts, queryRange, type Series } from './prometheus.ts';
 import type { Runner } from './runner.ts';
 
 const CHARTED = ['load', 'hitRate', 'predictedHitRate', 'stage'] as const;
@@ -27,9 +27,14 @@ export interface LabState {
   chartSeconds: number;
   /** Null while the API does not answer. */
   switches: SwitchState | null;
-  /** Null while Prometheus does not answer. */
+  /** Null if it neither answered nor refused, since then either it or the API may be the one that hangs. */
+  gatewayUp: boolean | null;
+  /** This and the firing alerts are null while Prometheus does not answer. */
   readings: Readings | null;
-  run: { name: string; text: string; secondsLeft: number | null } | null;
+  alerts: Alert[] | null;
+  run: CurrentRun | null;
+  /** The run that ended last. */
+  latest: RunSummary | null;
   faults: ActiveFault[];
   audit: Audit;
   budgetCores: number;
@@ -51,7 +56,7 @@ export function viewRoutes(app: App, { stack, runner, faults, totals, grafanaPor
   const { topology, settings } = stack;
 
   // A room full of consoles costs Prometheus no more than one.
-  const readings = new LRUCache<string, Readings>({
+  const prometheus = new LRUCache<string, Pick<LabState, 'readings' | 'alerts'>>({
     max: 1,
     ttl: 700,
     async fetchMethod() {
@@ -63,30 +68,29 @@ export function viewRoutes(app: App, { stack, runner, faults, totals, grafanaPor
         name,
         await queryRange(topology.prometheus, QUERIES[name], seconds),
       ]);
-      return Object.fromEntries(await Promise.all(entries));
+      const [readings, alerts] = await Promise.all([Promise.all(entries), firingAlerts(topology.prometheus)]);
+      return { readings: Object.fromEntries(readings), alerts };
     },
   });
 
-  async function orNull<T>(answer: Promise<T | undefined>): Promise<T | null> {
-    return (await within(answer, 2000).catch(() => null)) ?? null;
-  }
+  const askGateway = (): Promise<Pick<LabState, 'switches' | 'gatewayUp'>> =>
+    stack.gateway.send('GET', '/switches').then(
+      (reply) => ({ switches: reply.status === 200 ? reply.json() : null, gatewayUp: true }),
+      () => ({ switches: null, gatewayUp: false }),
+    );
+  const inTime = <T>(answer: Promise<T>): Promise<T | undefined> => within(answer, 2000).catch(() => undefined);
 
   app.get('/api/state', async (): Promise<LabState> => {
     onWatched();
-    const [switches, current] = await Promise.all([orNull(stack.switches()), orNull(readings.fetch('now'))]);
-    const run = runner.current;
+    const [gateway, measured] = await Promise.all([inTime(askGateway()), inTime(prometheus.fetch('now'))]);
+    const { current, latest } = runner.state();
     return {
       time: Date.now() / 1000,
       chartSeconds: CHART_SECONDS,
-      switches,
-      readings: current,
-      run: run
-        ? {
-            name: run.name,
-            text: run.text,
-            secondsLeft: run.endsAt ? Math.max((run.endsAt - Date.now()) / 1000, 0) : null,
-          }
-        : null,
+      ...(gateway ?? { switches: null, gatewayUp: null }),
+      ...(measured ?? { readings: null, alerts: null }),
+      run: current,
+      latest,
       faults: faults.active,
       audit: totals,
       budgetCores: settings.DB_CPU_BUDGET,
@@ -94,9 +98,4 @@ export function viewRoutes(app: App, { stack, runner, faults, totals, grafanaPor
       ports: { api: settings.API_PORT, grafana: grafanaPort ?? null },
     };
   });
-
-  app.get(
-    '/api/example',
-    async (): Promise<{ report: Report | null }> => ({ report: (await stack.recall<Report>('example')) ?? null }),
-  );
 }

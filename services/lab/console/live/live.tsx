@@ -1,18 +1,19 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { CLAIM } from '../../../loadtest/lib/model.ts';
-import type { Report } from '../src/report.ts';
+import { CLAIM } from '../../../../loadtest/lib/model.ts';
+import { amend } from '../address.ts';
+import { Dialog } from '../dialog.tsx';
+import type { ViewProps } from '../lab.ts';
+import { nowOf } from '../now.ts';
+import { RunView, useRun } from '../runs/run-view.tsx';
 import { Chart } from './chart.tsx';
 import { Controls } from './controls.tsx';
 import { Diagram } from './diagram.tsx';
-import { Dialog } from './dialog.tsx';
-import type { ViewProps } from './lab.ts';
-import { nowOf } from './now.ts';
 import { Numbers } from './numbers.tsx';
-import { ReportView } from './report-view.tsx';
 
-export function Live({ state, act }: ViewProps): JSX.Element {
-  const [report, setReport] = useState<Report>();
+export function Live(props: ViewProps): JSX.Element {
+  const { state, address } = props;
+  const { value: run } = useRun(address.query.run, state);
+  const ownLog = state.run?.name === 'load replay';
   const now = nowOf(state);
   const { readings } = state;
   return (
@@ -31,16 +32,16 @@ export function Live({ state, act }: ViewProps): JSX.Element {
       <Chart
         title="Hit rate"
         state={state}
-        targets={[CLAIM.hitRate]}
+        targets={ownLog ? [0.5, 1] : [CLAIM.hitRate]}
         lines={[
           { label: 'measured', points: readings?.hitRate.measured, colour: 'cache' },
           { label: 'predicted', points: readings?.predictedHitRate.predicted, colour: 'ink', dashed: true },
         ]}
       />
-      <Controls state={state} act={act} onReport={setReport} />
-      {report && (
-        <Dialog title="The scenario has ended" onClose={() => setReport(undefined)}>
-          <ReportView report={report} />
+      <Controls {...props} />
+      {run && run.outcome !== 'running' && (
+        <Dialog of={run.id} title={`“${run.name}” has ended`} onClose={() => amend({ run: undefined })}>
+          <RunView run={run} />
         </Dialog>
       )}
     </main>

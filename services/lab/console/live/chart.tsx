@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
-import { clock, percent } from '../src/report.ts';
-import type { Series } from '../src/server/prometheus.ts';
-import type { LabState } from '../src/server/view-routes.ts';
+import { clock, percent } from '../../src/report.ts';
+import type { Series } from '../../src/server/prometheus.ts';
+import type { LabState } from '../../src/server/view-routes.ts';
 
 export interface Line {
   label: string;
@@ -45,6 +45,7 @@ export function Chart(props: ChartProps): JSX.Element {
     };
   }, []);
   useEffect(() => plot.current?.setData(dataOf(props)));
+  const stages = stageChanges(props.state).map(({ stage }) => stage);
 
   return (
     <section class="card chart">
@@ -60,7 +61,12 @@ export function Chart(props: ChartProps): JSX.Element {
           </span>
         ))}
       </header>
-      <div ref={holder} class="plot" role="img" aria-label={`${props.title} over the last two minutes`} />
+      <div
+        ref={holder}
+        class="canvas"
+        role="img"
+        aria-label={`${props.title} over the last two minutes. Stages: ${stages.join(', ') || 'unknown'}.`}
+      />
     </section>
   );
 }
@@ -96,14 +102,18 @@ function createPlot(element: HTMLElement, props: () => ChartProps): uPlot {
     for (const share of [0, ...targets])
       ctx.fillRect(bbox.left, chart.valToPos(share, 'y', true), bbox.width, share ? scale : scale / 2);
     ctx.fillStyle = colour('ink')();
-    let labelledFrom = bbox.left + bbox.width;
+    Object.assign(ctx, { strokeStyle: ctx.fillStyle, lineWidth: 1.5 * scale });
+    // The label of a short stage moves left, to make room for the next one's, and its line leans over to it.
+    let takenFrom = ctx.canvas.width;
     for (const { stage, at } of stageChanges(state).toReversed()) {
       const x = Math.max(chart.valToPos(at - Math.floor(state.time), 'x', true), bbox.left);
-      if (x > bbox.left) ctx.fillRect(x, bbox.top - 16 * scale, 1.5 * scale, bbox.height + 16 * scale);
-      const width = ctx.measureText(stage).width + 8 * scale;
-      const newest = labelledFrom === bbox.left + bbox.width;
-      if (newest || x + width < labelledFrom) ctx.fillText(stage, x + 5 * scale, bbox.top - 2 * scale);
-      labelledFrom = x;
+      const label = Math.min(x, takenFrom - ctx.measureText(stage).width - 10 * scale);
+      if (label < 0) break;
+      const foot = bbox.top - 7 * scale;
+      if (x > bbox.left)
+        ctx.stroke(new Path2D(`M${x} ${bbox.top + bbox.height} V${bbox.top} L${label} ${foot} v${-14 * scale}`));
+      ctx.fillText(stage, label + 5 * scale, foot + scale);
+      takenFrom = label;
     }
     ctx.restore();
   }
@@ -111,7 +121,7 @@ function createPlot(element: HTMLElement, props: () => ChartProps): uPlot {
   const options: uPlot.Options = {
     width: element.clientWidth,
     height: element.clientHeight,
-    padding: [20, 62, 0, 0],
+    padding: [23, 62, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     scales: { x: { time: false }, y: { range: (_chart, _min, max) => [0, Math.max(1, max ?? 0)] } },

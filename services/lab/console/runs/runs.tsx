@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import { type Comparison, OUTCOME_LABELS, type RunSummary } from '../../src/run/saved.ts';
+import { href } from '../address.ts';
+import { readWhole } from '../amounts.ts';
+import { Form, kept, NumberField } from '../form.tsx';
+import { Heading } from '../heading.tsx';
+import { get, useAnswer, type ViewProps } from '../lab.ts';
+import { Blocks, Charts } from './report-view.tsx';
+import { Awaited, RunView, toneFor, useRun, useRuns, Verdict, when } from './run-view.tsx';
+
+const titleOf = (run: RunSummary): string => [run.name, run.stage].filter(Boolean).join(', ');
+
+/** #runs shows the newest, #runs/A one run, and #runs/A/B two side by side. */
+export function Runs(props: ViewProps): JSX.Element {
+  const { state, address, start } = props;
+  const list = useRuns({}, state);
+  const [a = list.value?.[0]?.id, b] = address.items;
+
+  function check({ seconds = '' }: Record<string, string>): void {
+    const options = { seconds: readWhole('The number of seconds', seconds, 1, 600) };
+    start('check', options, (id) => (location.hash = href(`runs/${id}`)));
+  }
+
+  return (
+    <main class="split runs">
+      <aside class="card list" aria-label="Saved runs">
+        <Form onValues={check}>
+          <button type="submit">Check for stale reads</button>
+          <NumberField label="Seconds" {...kept(address, 'seconds', 10)} />
+        </Form>
+        {!list.value && <Awaited {...list} />}
+        {list.value?.map((run) => (
+          <div key={run.id} class="entry">
+            <a href={href(`runs/${run.id}`)} aria-current={run.id === a || run.id === b}>
+              <b>{titleOf(run)}</b>
+              <small>
+                <span class={toneFor(run)}>{OUTCOME_LABELS[run.outcome]}</span> · {when(run)}
+              </small>
+            </a>
+            {a && run.id !== a && run.id !== b && (
+              <a class="tag" href={href(`runs/${a}/${run.id}`)} aria-label={`Compare with ${run.name}, ${when(run)}`}>
+                Compare
+              </a>
+            )}
+          </div>
+        ))}
+      </aside>
+      <article class="card">
+        {a && (b ? <Compared a={a} b={b} /> : <One {...props} id={a} />)}
+        {!a && list.value && (
+          <p class="hint">Every example, scenario, lesson and check is kept here. None has run yet.</p>
+        )}
+      </article>
+    </main>
+  );
+}
+
+function One({ state, id }: ViewProps & { id: string }): JSX.Element {
+  const answer = useRun(id, state);
+  if (!answer.value) return <Awaited {...answer} />;
+  return (
+    <>
+      <Heading of={id}>{answer.value.name}</Heading>
+      <RunView run={answer.value} />
+    </>
+  );
+}
+
+function Compared({ a, b }: { a: string; b: string }): JSX.Element {
+  const path = `/api/compare?${new URLSearchParams({ a, b })}`;
+  const answer = useAnswer(path, () => get<Comparison>(path));
+  if (!answer.value) return <Awaited {...answer} />;
+  const { report, ...runs } = answer.value;
+  return (
+    <div key={path} class="run">
+      <Heading of={path}>Two runs, side by side</Heading>
+      <div class="sides">
+        {[runs.a, runs.b].map((run, side) => (
+          <section key={side}>
+            <h3>
+              {'AB'[side]}: <a href={href(`runs/${run.id}`)}>{run.name}</a>
+            </h3>
+            <Verdict run={run} />
+          </section>
+        ))}
+      </div>
+      <Blocks blocks={report.blocks} />
+      <Charts charts={report.charts ?? []} />
+    </div>
+  );
+}
