@@ -120,6 +120,7 @@ describe('check --url', { concurrency: 4 }, () => {
   for (const [options, message, behaviour] of [
     [{ field: 'prise' }, /no field "prise".*stock\.left/],
     [{ field: 'constructor' }, /no field/],
+    [{ field: 'id' }, /holds the id itself/, { on: () => [200, '{"id":1}'] }],
     [{ field: 'note' }, /is null/],
     [{ field: 'key' }, /at most 15 digits/],
     [{ ids: ['1', '9'] }, /items\/9 answered 404/],

@@ -21,7 +21,6 @@ export interface UrlOptions {
 
 const MOST_IDS = 100;
 const MOST_URLS = 50;
-export const MOST_RATE = 5000;
 
 function refuse(message: string): never {
   throw new InvalidArgumentError(message);

@@ -3,13 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../failure.ts';
 import type { Report } from '../../report.ts';
 import { type BareRun, unlessStopped } from '../../run/run.ts';
-import { MOST_RATE, type UrlOptions } from './arguments.ts';
+import type { UrlOptions } from './arguments.ts';
 import { Item } from './item.ts';
 import { Probe } from './probe.ts';
 import { type PutBack, report } from './report.ts';
 import { excerpt, Service } from './service.ts';
 
 const DEFAULTS = { rate: 50, seconds: 10, allowStale: 0 };
+const MOST = { rate: 5000, seconds: 3600 };
 const SWEEPS_BETWEEN_WRITES = 4;
 /** Reads go on for this long past the allowed staleness, while a URL lacks the last marker. */
 const WATCH_MS = 2000;
@@ -26,6 +27,9 @@ export async function checkUrl(run: BareRun, given: UrlOptions): Promise<Report>
       await pace(url.length, run.signal);
       items.push(await Item.open(service, options, id));
     }
+    // A marker there would move the item to another address, where its value could not be put back.
+    if (items.every(({ id, markers }) => String(markers.valueOf(0)) === id))
+      throw new Failure(`${field} holds the id itself. Name another field, or add an id for which it differs.`);
     run.say(
       `This writes to ${field} of these ids, by ${write.method} through ${url[0]}, and then puts their values back:`,
     );
@@ -72,13 +76,14 @@ export async function checkUrl(run: BareRun, given: UrlOptions): Promise<Report>
 }
 
 /** A write that did not name the id would go to something that the user did not name. */
-function requireSense({ read, write, body, rate }: UrlOptions & typeof DEFAULTS): void {
+function requireSense({ read, write, body, rate, seconds }: UrlOptions & typeof DEFAULTS): void {
   if (!read.path.includes('{id}')) throw new Failure("--read needs {id} in its path, such as 'GET /items/{id}'.");
   if (!write.path.includes('{id}') && !body?.includes('{id}'))
     throw new Failure("--write needs {id} in its path, such as 'PATCH /items/{id}', or in --body.");
   if (body !== undefined && !body.includes('{value}'))
     throw new Failure(`--body needs {value} where the marker goes, such as '{"price": {value}}'.`);
-  if (rate > MOST_RATE) throw new Failure(`--rate is at most ${MOST_RATE}.`);
+  if (rate > MOST.rate) throw new Failure(`--rate is at most ${MOST.rate}.`);
+  if (seconds > MOST.seconds) throw new Failure(`--seconds is at most ${MOST.seconds}.`);
 }
 
 /** Gives turns in order, so that all callers together send at most `rate` requests a second. */
