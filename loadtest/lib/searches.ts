@@ -49,7 +49,7 @@ const FORMS = [
 export const SEARCH_COUNT = FORMS.reduce((total, { size }) => total + size, 0);
 
 /** A prime that divides no form's size. Stepping by it visits each combination once, and mixes the shelves. */
-const STRIDE = 1009;
+const STRIDE = 613;
 
 /** Each rank from 1 to `SEARCH_COUNT` has a different query. */
 export function searchOfRank(rank: number): string {
