@@ -69,11 +69,12 @@ test('your own script runs from a folder that it cannot write to, and its summar
   mkdirSync(folder);
   copyFileSync(inPackage('loadtest/template.ts'), join(folder, 'mine.ts'));
   chmodSync(folder, 0o555);
-  const { stdout, exitCode } = await cli
-    .run(['load', join(folder, 'mine.ts'), '--seconds', '1'])
+  const { stdout, stderr } = await cli
+    .run(['load', join(folder, 'mine.ts'), '--seconds', '1', '--json'])
     .finally(() => chmodSync(folder, 0o755));
-  assert.match(stdout, /the page is there/);
-  assert.equal(exitCode, 0);
+  assert.match(stderr, /the page is there/);
+  const { ok, requests, errors } = JSON.parse(stdout);
+  assert.deepEqual([ok, requests > 10, errors], [true, true, 0]);
 });
 
 test('under load every panel has data for the run that is picked, and Stop gives the figures so far', async () => {

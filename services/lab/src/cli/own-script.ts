@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { execa } from 'execa';
 import { Failure } from '../failure.ts';
+import { withFigures } from '../load/exported-summary.ts';
 import { k6Env, k6Flags, otherTarget, shopEnv } from '../load/k6-env.ts';
 import { SCENARIO_NAMES } from '../load/scenarios.ts';
 import type { Report } from '../report.ts';
@@ -32,15 +33,17 @@ export async function runOwnScript(
   const inputs = { script, target, rate, seconds };
   return runHere({ kind: 'load', name, inputs, turn: { needsQuiet: false } }, async (run) => {
     run.say(`k6 is running ${basename(script)}, with BASE_URL at ${target}.`, seconds);
-    const { exitCode, signal } = await execa(k6, [...k6Flags(run.id), script], {
-      env,
-      stdio: ['ignore', json ? 2 : 1, 2],
-      cancelSignal: run.signal,
-      reject: false,
-    });
+    const [{ exitCode, signal }, { data, blocks }] = await withFigures((flag) =>
+      execa(k6, [...k6Flags(run.id), flag, script], {
+        env,
+        stdio: ['ignore', json ? 2 : 1, 2],
+        cancelSignal: run.signal,
+        reject: false,
+      }),
+    );
     const ok = exitCode === 0;
     const failure = exitCode === 99 ? 'crossed a threshold' : `failed: k6 exited with ${exitCode ?? signal}`;
     const conclusion = `${file} ${ok ? 'passed' : failure}, with BASE_URL at ${target}.`;
-    return { ok, conclusion, data: { script, target, exitCode }, blocks: [] };
+    return { ok, conclusion, data: { script, target, exitCode, ...data }, blocks };
   });
 }
