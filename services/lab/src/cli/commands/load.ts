@@ -5,9 +5,10 @@ import { otherTarget } from '../../load/k6-env.ts';
 import { SCENARIO_NAMES } from '../../load/scenarios.ts';
 import { requireStack, runInLab } from '../lab-client.ts';
 import { show, wantsJson } from '../program.ts';
+import { replayCommand } from './replay.ts';
 
 export function loadCommands(program: Command): void {
-  program
+  const load = program
     .command('load')
     .description('run a k6 scenario, or your own script')
     .argument('<name|file>', `${SCENARIO_NAMES.join(', ')}, or a path`)
@@ -20,6 +21,7 @@ export function loadCommands(program: Command): void {
       if (parse.word(name) === 'example') throw new Failure('Run that one with "shelflife example".');
       await show((await import('../own-script.ts')).runOwnScript(name, { ...options, json: wantsJson() }));
     });
+  replayCommand(load);
 }
 
 /** The lab can load only its own shop, and a pass there must not be taken for a pass elsewhere. */
