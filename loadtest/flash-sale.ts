@@ -6,7 +6,7 @@ import http, { type Response } from 'k6/http';
 import { Counter } from 'k6/metrics';
 import type { Options } from 'k6/options';
 import { tell } from './lib/lab.ts';
-import { numberFromEnv, send } from './lib/shop.ts';
+import { numberFromEnv, PROBE, send } from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
 
@@ -68,7 +68,7 @@ export default function ({ id, keyPrefix }: Sale): void {
 
 export function teardown({ id }: Sale): void {
   check(
-    untilAnswered(() => send('GET', `/products/${id}`, 'page')),
+    untilAnswered(() => send('GET', `/products/${id}`, 'page', undefined, PROBE)),
     {
       'the page shows every unit sold once': (page) =>
         page.json('stock.sold') === UNITS && page.json('stock.available') === 0,

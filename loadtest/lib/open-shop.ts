@@ -4,7 +4,7 @@ import type { Response } from 'k6/http';
 import { judgeRead, statedVersion, taggedVersion } from './freshness.ts';
 import { cannotJudge } from './lab.ts';
 import { activeProducts } from './model.ts';
-import { BASE_URL, editPrice, numberFromEnv, type Shop, send } from './shop.ts';
+import { BASE_URL, editPrice, numberFromEnv, PROBE, type Shop, send } from './shop.ts';
 
 const TRIAL_EDITS = 3;
 const DELETED_AT_MOST = 50;
@@ -51,9 +51,9 @@ function firstPresent(active: number): number {
   return cannotJudge(`${BASE_URL} has none of products 1 to ${last}`);
 }
 
-/** A page, or a 404. The read is kept out of the hit rate. */
+/** A page, or a 404. */
 function look(id: number): Response {
-  const page = send('GET', `/products/${id}`, 'setup', undefined, { 'Shelflife-Probe': 'k6' });
+  const page = send('GET', `/products/${id}`, 'setup', undefined, PROBE);
   if (page.status === 404) return page;
   if (taggedVersion(expectOk(page)) !== statedVersion(page))
     cannotJudge(`the ETag of ${page.url}, ${page.headers.Etag}, does not hold its version, ${statedVersion(page)}`);

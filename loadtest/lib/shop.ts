@@ -40,6 +40,9 @@ export function send(
   });
 }
 
+/** The header that keeps a read out of the API's hit rate. */
+export const PROBE = { 'Shelflife-Probe': 'k6' };
+
 export const PAGE_PARAMS = { tags: { name: 'page' }, timeout: '10s' };
 
 export function readPage(id: number): Response {

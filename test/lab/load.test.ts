@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { execa } from 'execa';
 import { DASHBOARDS } from '../../grafana/src/dashboards.ts';
 import { SEARCH_COUNT, searchOfRank } from '../../loadtest/lib/searches.ts';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
@@ -75,6 +76,17 @@ test('your own script runs from a folder that it cannot write to, and its summar
   assert.match(stderr, /the page is there/);
   const { ok, requests, errors } = JSON.parse(stdout);
   assert.deepEqual([ok, requests > 10, errors], [true, true, 0]);
+});
+
+test('Ctrl-C, which reaches k6 as well, leaves a script of your own its figures', async (t) => {
+  const other = await fakeShop(t);
+  const command = [inPackage('bin/shelflife.js'), 'load', inPackage('loadtest/template.ts'), '--json'];
+  const env = { ...cli.env, BASE_URL: other.url };
+  const load = execa(process.execPath, command, { env, extendEnv: false, detached: true, reject: false });
+  await until('some requests', async () => other.requests.length > 20);
+  process.kill(-load.pid, 'SIGINT');
+  const { error, requests } = JSON.parse((await load).stdout);
+  assert.deepEqual([error, requests > 10], ['Stopped.', true]);
 });
 
 test('under load every panel has data for the run that is picked, and Stop gives the figures so far', async () => {

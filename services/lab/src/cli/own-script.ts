@@ -9,6 +9,13 @@ import type { Report } from '../report.ts';
 import { requireStack } from './lab-client.ts';
 import { runHere } from './run-here.ts';
 
+/** Ctrl-C reaches k6 too, and a second signal would make it leave without its summary. So it first has time to end. */
+function afterGrace(stop: AbortSignal): AbortSignal {
+  const later = new AbortController();
+  stop.addEventListener('abort', () => setTimeout(() => later.abort(), 2000).unref());
+  return stop.aborted ? stop : later.signal;
+}
+
 /** Runs the user's own k6 script, as the user and in their environment, with k6's output on the terminal. */
 export async function runOwnScript(
   file: string,
@@ -32,12 +39,13 @@ export async function runOwnScript(
   const name = `load ${basename(script).slice(0, 100)}`;
   const inputs = { script, target, rate, seconds };
   return runHere({ kind: 'load', name, inputs, turn: { needsQuiet: false } }, async (run) => {
+    const cancelSignal = afterGrace(run.signal);
     run.say(`k6 is running ${basename(script)}, with BASE_URL at ${target}.`, seconds);
     const [{ exitCode, signal }, { data, blocks }] = await withFigures((flag) =>
       execa(k6, [...k6Flags(run.id), flag, script], {
         env,
         stdio: ['ignore', json ? 2 : 1, 2],
-        cancelSignal: run.signal,
+        cancelSignal,
         reject: false,
       }),
     );
