@@ -3,9 +3,11 @@ import fastifyStatic from '@fastify/static';
 import { guardChanges } from '../../../api/src/http/access.ts';
 import { createServer } from '../../../api/src/http/server.ts';
 import type { SwitchState } from '../../../api/src/http/switch-routes.ts';
+import { removeLabels } from '../check/sql.ts';
 import { predictFor } from '../example/predict.ts';
 import { FaultBoard } from '../faults/board.ts';
-import { healReplica, replicaCaughtUp } from '../faults/replica.ts';
+import { healAll } from '../faults/heal.ts';
+import { replicaCaughtUp } from '../faults/replica.ts';
 import { inPackage } from '../paths.ts';
 import type { Stack } from '../stack.ts';
 import { type AuditMode, startAuditor } from './auditor.ts';
@@ -39,8 +41,9 @@ const WATCHED_MS = 10_000;
 
 export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen): Promise<Lab> {
   // A lab that was killed may have left switches, faults and products behind.
+  await healAll(stack.topology);
   await stack.prepare();
-  await Promise.all([stack.set('defaults'), healReplica(stack), stack.removeProducts()]);
+  await Promise.all([stack.set('defaults'), stack.removeProducts().then(() => removeLabels(stack))]);
   await replicaCaughtUp(stack);
 
   const exporter = createExporter(stack);
