@@ -30,6 +30,15 @@ async function start(kind, options, replace = 'none') {
   for await (const chunk of response.body) return JSON.parse(Buffer.from(chunk).toString().split('\n')[0]).started;
 }
 
+async function startSlowScript() {
+  const script = join(cli.folder, 'slow.js');
+  writeFileSync(script, "import { sleep } from 'k6'; export default () => sleep(60);");
+  const command = cli.json('load', script);
+  const { id } = await current();
+  await working(id);
+  return { id, command, script };
+}
+
 async function sql(text, values = []) {
   const client = new pg.Client(status.primary);
   await client.connect();
@@ -50,13 +59,13 @@ test('each kind of run is saved with its inputs, switches and verdict, and two c
   };
   const [a, b] = [await load('baseline'), await load('tuned')];
   const check = await cli.json('check', '--seconds', '1');
-  const lesson = await cli.json('lesson', 'lru', '--capacity', '3');
+  const lesson = await cli.json('lesson', 'stale-fill');
 
   const { runs } = await cli.json('runs');
   assert.deepEqual(
     runs.map(({ id, kind, ok, stage }) => [id, kind, ok, stage]),
     [
-      [lesson.id, 'lesson', true, runs[0].stage],
+      [lesson.id, 'lesson', true, 'cached'],
       [check.id, 'check', check.ok, 'tuned'],
       [b.id, 'load', b.ok, 'tuned'],
       [a.id, 'load', a.ok, 'baseline'],
@@ -77,23 +86,23 @@ test('each kind of run is saved with its inputs, switches and verdict, and two c
 
 test('a second viewer is asked first, and the first is told who replaced it', async () => {
   const first = await start('check', { seconds: 60 });
-  const refused = await start('lesson', { lesson: 'lru' });
+  const refused = await start('lesson', { lesson: 'stale-fill' });
   assert.deepEqual([refused.status, refused.detail.includes('"check" is running')], [409, true]);
-  assert.equal((await start('lesson', { lesson: 'lru' }, 'an-earlier-run')).status, 409);
+  assert.equal((await start('lesson', { lesson: 'stale-fill' }, 'an-earlier-run')).status, 409);
   assert.deepEqual(await lab.call('POST', '/api/stop', { id: 'an-earlier-run' }), { stopped: null });
   assert.equal((await lab.call('GET', `/api/runs/${first.id}`)).outcome, 'running');
 
-  const second = await start('lesson', { lesson: 'lru' }, first.id);
+  const second = await start('lesson', { lesson: 'stale-fill' }, first.id);
   assert.equal(second.replaces.id, first.id);
   const { outcome, replacedBy, conclusion } = await saved(first.id);
-  assert.deepEqual([outcome, replacedBy], ['stopped', { id: second.id, name: 'lesson lru' }]);
-  assert.match(conclusion, /because "lesson lru" was started/);
+  assert.deepEqual([outcome, replacedBy], ['stopped', { id: second.id, name: 'lesson stale-fill' }]);
+  assert.match(conclusion, /because "lesson stale-fill" was started/);
   assert.equal((await saved(second.id)).outcome, 'passed');
 });
 
 test('the demo gives way without asking, and is not saved', async () => {
   await start('demo', {});
-  const { id, replaces } = await start('lesson', { lesson: 'lru' });
+  const { id, replaces } = await start('lesson', { lesson: 'stale-fill' });
   assert.deepEqual([replaces, (await saved(id)).ok, await list('kind=demo')], [null, true, []]);
 });
 
@@ -134,11 +143,7 @@ test('Ctrl-C gives the figures so far, with charts and the switches that changed
 });
 
 test('a script that the command line runs itself is shown, stopped and saved', async () => {
-  const script = join(cli.folder, 'slow.js');
-  writeFileSync(script, "import { sleep } from 'k6'; export default () => sleep(60);");
-  const command = cli.json('load', script);
-  const { id } = await current();
-  await working(id);
+  const { id, command, script } = await startSlowScript();
   assert.equal((await cli.json('stop')).stopped, 'load slow.js');
   const result = await command;
   assert.deepEqual([result.id, result.error, (await saved(id)).outcome], [id, 'Stopped.', 'stopped']);
@@ -150,7 +155,7 @@ test('a script that the command line runs itself is shown, stopped and saved', a
 test('whatever users type is saved, and a report that could not be drawn is refused', async () => {
   const keys = 'a\u0000b,\ud800,<b>';
   const { id } = await start('lesson', { lesson: 'lru', keys });
-  await saved(id);
+  await lab.call('POST', '/api/stop');
   assert.equal((await sql('SELECT run FROM lab.runs WHERE id = $1', [id]))[0].run.inputs.keys, keys);
 
   const report = { ok: true, data: {}, blocks: [{ kind: 'table' }] };
@@ -159,8 +164,7 @@ test('whatever users type is saved, and a report that could not be drawn is refu
 });
 
 test('with the primary down, reset changes nothing, and a run that ends is saved once it is back', async () => {
-  const { id } = await start('load', { scenario: 'steady', rate: 5, seconds: 60 });
-  await working(id);
+  const { id, command } = await startSlowScript();
   const [{ pid }] = await sql("SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1)::int AS pid");
   const others = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()";
   const client = new pg.Client(status.primary);
@@ -170,7 +174,7 @@ test('with the primary down, reset changes nothing, and a run that ends is saved
     await client.query(`SELECT pg_terminate_backend(pid) FROM (${others}) AS others`);
     await assert.rejects(lab.call('POST', '/api/reset'), /^Error: Nothing was reset\. The .* answer/);
     assert.equal((await lab.call('GET', `/api/runs/${id}`)).stopping, false);
-    await cli.json('stop');
+    await Promise.all([cli.json('stop'), command]);
     assert.equal((await saved(id)).outcome, 'stopped');
   } finally {
     process.kill(pid, 'SIGCONT');
@@ -206,7 +210,7 @@ test('only the latest runs are kept, and the last whole example', async () => {
      FROM generate_series(1, $1) AS n`,
     [KEPT_RUNS, new Date().toISOString()],
   );
-  const { id } = await cli.json('lesson', 'lru');
+  const { id } = await cli.json('lesson', 'stale-fill');
   const runs = await list();
   assert.deepEqual([runs.length, runs[0].id, runs.at(-1).id], [KEPT_RUNS + 1, id, example.id]);
 });
