@@ -52,5 +52,3 @@ export function controlRoutes(app: App, { stack, runner, faults, resetAudit }: C
     return {};
   });
 }
-
-export type RunEvent = { report: import('../report.ts').Report } | { error: string };

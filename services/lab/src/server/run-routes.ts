@@ -21,7 +21,7 @@ export function startStreaming(runner: Runner, order: Order, { raw }: FastifyRep
   raw.writeHead(200, { 'content-type': 'application/x-ndjson' });
   const { run, ended } = runner.start({ ...order, onEvent: (event) => raw.write(`${JSON.stringify(event)}\n`) });
   if (!keep) raw.on('close', () => runner.stop([run], 'Stopped, because the command that started it has gone.'));
-  void ended.then(({ report }) => raw.end(`${JSON.stringify({ report })}\n`));
+  void ended.then(() => raw.end());
   return run;
 }
 
