@@ -10,6 +10,16 @@ const PROBES = 2;
 /** Low enough for a slow machine to manage. */
 const FIRST_RATE_PER_CORE = 1000;
 
+export class CannotKeepUp extends Failure {
+  /** The requests a second that were answered. */
+  readonly managed: number;
+
+  constructor(message: string, managed: number) {
+    super(message);
+    this.managed = managed;
+  }
+}
+
 /** The search for the arrival rate that puts `baseline` at the claimed load. */
 export class Calibration {
   readonly #stack: Stack;
@@ -27,13 +37,13 @@ export class Calibration {
 
   /** A rate that takes no measuring. */
   guess(): Promise<Offered> {
-    return this.#at(FIRST_RATE_PER_CORE * Math.min(this.#stack.settings.DB_CPU_BUDGET, 4));
+    return this.at(FIRST_RATE_PER_CORE * Math.min(this.#stack.settings.DB_CPU_BUDGET, 4));
   }
 
   /** The remembered rate, or else one found now. The stage must be `baseline`. */
   async find(secondsAfterwards: number): Promise<Offered> {
     const remembered = await this.#stack.recall<number>(this.#name);
-    if (remembered) return this.#at(remembered);
+    if (remembered) return this.at(remembered);
 
     let offered = await this.guess();
     for (let probe = 1; probe <= PROBES; probe++) {
@@ -45,7 +55,7 @@ export class Calibration {
       const measured = await measure(this.#stack, this.#run, offered, PROBE);
       // Someone has set a switch meanwhile, so this probe may say nothing about `baseline`.
       if (await this.#run.switchesTouched()) return offered;
-      if (measured.rps < 0.9 * offered.rate) throw new Failure(cannotGenerate(this.#stack, offered));
+      if (measured.rps < 0.9 * offered.rate) throw new CannotKeepUp(cannotGenerate(this.#stack, offered), measured.rps);
       offered = await this.#corrected(offered, measured);
     }
     await this.#stack.remember(this.#name, offered.rate);
@@ -63,10 +73,10 @@ export class Calibration {
     // The cost of a request wanders from one run to the next, so earlier runs keep some of their weight.
     const latest = primaryLoad / rate;
     this.#loadPerRequest = (2 * latest + (this.#loadPerRequest ?? latest)) / 3;
-    return this.#at(Math.min(CLAIM.loadBefore / this.#loadPerRequest, 4 * rate));
+    return this.at(Math.min(CLAIM.loadBefore / this.#loadPerRequest, 4 * rate));
   }
 
-  async #at(exactRate: number): Promise<Offered> {
+  async at(exactRate: number): Promise<Offered> {
     const rate = Math.max(Math.round(exactRate), 1);
     return { rate, active: activeProducts(rate, this.#ttlSeconds, await this.#stack.catalogSize()) };
   }

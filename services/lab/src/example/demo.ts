@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runK6 } from '../load/k6.ts';
 import { count, type Report, text } from '../report.ts';
-import type { Run } from '../run/run.ts';
+import type { Offered, Run } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
-import { Calibration } from './calibrate.ts';
+import { Calibration, CannotKeepUp } from './calibrate.ts';
 import { QUICK_TTL_SECONDS } from './example.ts';
 import { cpuSeconds } from './meter.ts';
 
@@ -17,13 +17,12 @@ export async function demo(stack: Stack, run: Run): Promise<Report> {
 
   try {
     await stack.set({ stage: 'baseline', ttlSeconds: QUICK_TTL_SECONDS });
-    const calibration = new Calibration(stack, run, QUICK_TTL_SECONDS);
     const seconds = BASELINE_SECONDS + HOLD_SECONDS;
-    const measurable = (await cpuSeconds(stack.primary)) !== null;
-    const offered = await (measurable ? calibration.find(seconds) : calibration.guess());
-    const label =
-      `Quick example: ${count(offered.rate)} requests/s and a ${QUICK_TTL_SECONDS} s TTL.` +
-      (measurable ? '' : ' The rate is fixed: this system cannot measure database load, which takes Linux or Docker.');
+    const [offered, ...caveat] = await chooseRate(stack, run, seconds);
+    const label = [
+      `Quick example: ${count(offered.rate)} requests/s and a ${QUICK_TTL_SECONDS} s TTL.`,
+      ...caveat,
+    ].join(' ');
     run.offer(offered);
 
     const load = runK6(stack, run, 'steady', { RATE: offered.rate, ACTIVE: offered.active, DURATION_SECONDS: seconds });
@@ -42,5 +41,20 @@ export async function demo(stack: Stack, run: Run): Promise<Report> {
     const ttlSeconds = switches.ttlSeconds === QUICK_TTL_SECONDS ? before.ttlSeconds : switches.ttlSeconds;
     const stageIsOurs = cacheIsDue && !(await run.switchesTouched());
     await stack.set({ ...(stageIsOurs && before), ttlSeconds });
+  }
+}
+
+/** The demo plays even where the rate cannot be calibrated, and then says why. */
+async function chooseRate(stack: Stack, run: Run, seconds: number): Promise<[Offered, caveat?: string]> {
+  const calibration = new Calibration(stack, run, QUICK_TTL_SECONDS);
+  if ((await cpuSeconds(stack.primary)) === null) {
+    const caveat = 'The rate is fixed: this system cannot measure database load, which takes Linux or Docker.';
+    return [await calibration.guess(), caveat];
+  }
+  try {
+    return [await calibration.find(seconds)];
+  } catch (error) {
+    if (!(error instanceof CannotKeepUp)) throw error;
+    return [await calibration.at(error.managed / 2), error.message];
   }
 }
