@@ -1,5 +1,6 @@
 // Run by the watcher when the supervisor of the home in the first argument has been killed.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { healAll } from '../faults/heal.ts';
 import { down } from '../launcher/down.ts';
 import { readRecord } from '../launcher/home.ts';
 import { revive } from '../launcher/watcher.ts';
@@ -15,8 +16,7 @@ const ownRecord = (): ReturnType<typeof readRecord> =>
 const record = ownRecord();
 if (record?.ready && !record.stopping) {
   revive(home, record);
-  await sleep(SETTLE_MS);
-  if (ownRecord()) revive(home, record);
+  await Promise.all([healAll(record.ready.topology), sleep(SETTLE_MS).then(() => ownRecord() && revive(home, record))]);
 } else if (record) {
   await down(home); // Half a stack serves nobody.
 }

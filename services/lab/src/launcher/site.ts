@@ -41,10 +41,12 @@ export class Site {
     return child;
   }
 
-  /** The last added stops first. */
+  /** The last added stops first. Servers of one kind, such as api-1 and api-2, stop together. */
   async stop(): Promise<void> {
     this.#stopping = true;
-    for (const child of this.children.toReversed()) await child.stop();
+    const kindOf = ({ program }: Child): string => program.name.replace(/-\d+$/, '');
+    for (const kind of new Set(this.children.toReversed().map(kindOf)))
+      await Promise.all(this.children.filter((child) => kindOf(child) === kind).map((child) => child.stop()));
   }
 }
 
