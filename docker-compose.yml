@@ -246,7 +246,7 @@ services:
         if [ "$$BASE_URL" = http://gateway:8480 ]; then
           export ADMIN_TOKEN="$${ADMIN_TOKEN:-$$(cat /for-k6/ADMIN_TOKEN 2>/dev/null)}"
           export CATALOG_SIZE="$${CATALOG_SIZE:-$$(cat /for-k6/CATALOG_SIZE 2>/dev/null)}"
-          wget -Y off -q -O /dev/null "$$BASE_URL/healthz" || echo 'Start Shelflife first: docker compose up' >&2
+          wget -Y off -q -O /dev/null "$$BASE_URL/healthz" || echo 'Shelflife does not answer. Is "docker compose up" running?' >&2
         fi
         exec k6 "$$@"
       - k6

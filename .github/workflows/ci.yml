@@ -34,5 +34,7 @@ jobs:
       - run: docker compose exec -T lab shelflife check --faults
       - run: docker compose run --rm k6 run /loadtest/template.ts
       - run: docker compose exec -T lab shelflife example --quick
+      - name: A private checkout starts cleanly, keeps its settings and stops promptly
+        run: docker compose down --volumes && .github/check-compose.sh
       - if: failure()
         run: docker compose logs --tail 100
