@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import * as parse from '../arguments.ts';
+import * as parse from '../../arguments.ts';
 import { runInLab } from '../lab-client.ts';
 import { show } from '../program.ts';
 
