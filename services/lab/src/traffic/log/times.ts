@@ -10,7 +10,7 @@ const UTC = { zone: 'utc', locale: 'en-US' };
 const SECONDS = /(?<=:\d\d:)\d\d(?:[.,]\d+)?(?![:\d])/;
 const NUMBER = /^\d+([.,]\d+)?$/;
 const GROUPED = /^\d{1,3}([,.'\s]\d{3}){2,}$/;
-const DAY_AND_MONTH = /^\d\d?[/-]\d\d?[/-]\d{2,4}\b/;
+const DAY_AND_MONTH = /^\d\d?(?:\/\d\d?\/\d{2,4}|-\d\d?-\d{4})\b/;
 const DATES = ['d/MMM/yyyy', 'yyyy-M-d', 'yyyy/M/d', 'd.M.yyyy', 'd.M.yy', 'd-MMM-yyyy', 'd-MMM-yy'].concat([
   'd MMM yyyy',
   'd MMMM yyyy',
