@@ -19,6 +19,9 @@ const WITHOUT: Record<Missing, string> = {
 };
 
 const LONG_TABLE = 12;
+const LONG_TTL_SECONDS = 300;
+const LONG_TTL =
+  'A long TTL is safe only if every change drops its copies. If some do not, give the most that you can bear as --ttl.';
 
 export const remarkBlocks = (remarks: Remark[]): Block[] =>
   remarks.map(({ kind, reason, count: lines, example }) => ({
@@ -60,6 +63,7 @@ export function describe(prediction: Prediction): Report {
         `The routes that gain most, with ${pairOf(recommended)}`,
       ),
       text(coldStartOf(prediction.coldStart, reads)),
+      ...((recommended.ttlSeconds ?? 0) > LONG_TTL_SECONDS ? [text(LONG_TTL)] : []),
     ],
   };
 }
