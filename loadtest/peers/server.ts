@@ -2,15 +2,19 @@
 // Only the cache differs. It takes the service's settings.
 import type { FastifyReply } from 'fastify';
 import { pino } from 'pino';
-import type { Change } from '../../services/api/src/catalog/change.ts';
-import { committer, type Result } from '../../services/api/src/catalog/commit.ts';
+import { Bus } from '../../cache/redis/bus.ts';
+import { Lock } from '../../cache/redis/lock.ts';
+import { openNodes, type RedisNode } from '../../cache/redis/node.ts';
+import { committer } from '../../services/api/src/catalog/commit.ts';
 import { loadInOneQuery } from '../../services/api/src/catalog/page.ts';
+import { changeIn } from '../../services/api/src/catalog/publish.ts';
+import { writePath } from '../../services/api/src/catalog/write-path.ts';
 import { readConfig } from '../../services/api/src/config.ts';
-import { openConnections } from '../../services/api/src/connections.ts';
+import { openDatabases } from '../../services/api/src/connections.ts';
 import { burstSender } from '../../services/api/src/http/burst.ts';
 import { createServer } from '../../services/api/src/http/server.ts';
 import { writeRoutes } from '../../services/api/src/http/write-routes.ts';
-import { RedisLock } from '../../services/api/src/lock/lock.ts';
+import { WRITE_LOCK } from '../../services/api/src/wiring.ts';
 import { asyncCacheDedupe } from './async-cache-dedupe.ts';
 import { bentocache } from './bentocache.ts';
 import { cacheManager } from './cache-manager.ts';
@@ -27,8 +31,8 @@ const LIBRARIES: Record<string, Library> = {
 const name = process.argv[2] as string;
 const config = readConfig(process.env);
 const log = pino();
-const { primary, redis, bus } = await openConnections(config, log);
-const loadText = async (id: number): Promise<string> => (await loadInOneQuery(primary, id)).body.toString();
+const { primary, writer } = openDatabases(config, log);
+const loadText = async (id: number): Promise<string> => (await loadInOneQuery(primary, id, () => {})).body.toString();
 
 async function createPeer(): Promise<Peer> {
   const nothing = (): void => {};
@@ -49,14 +53,20 @@ async function createPeer(): Promise<Peer> {
 }
 
 const peer = await createPeer();
-const lock = new RedisLock(redis[0], bus);
-const commit = committer(primary, false);
+const [redis] = (await openNodes(config.REDIS_URL, false, log)) as [RedisNode];
+const bus = new Bus(redis);
+const lock = new Lock(redis, bus, `shelflife:${name}`, {});
+await bus.listening();
 
-async function write(change: Change): Promise<Result> {
-  const result = await lock.around(change.id as number, () => commit(change));
-  await peer.invalidate(change.id as number);
-  return result;
-}
+const write = writePath({
+  hold: (id, work) => lock.around(id, work, WRITE_LOCK),
+  commit: committer(writer, { withLines: false }),
+  async publish(committed) {
+    const change = changeIn(committed);
+    if (change) await peer.invalidate(change.id);
+    return 'peer';
+  },
+});
 
 const end = burstSender();
 
@@ -73,6 +83,6 @@ app.get<{ Params: { id: string } }>('/products/:id', (request, reply): undefined
   if (page instanceof Promise) return page.then((late) => send(reply, late));
   send(reply, page);
 });
-writeRoutes(app, { catalog: { write } }, { onRequest() {}, onWrite() {} });
+writeRoutes(app, { catalog: { write } }, { onRequest() {}, onWrite() {} }, (_request, _spent, work) => work);
 for (const path of ['/healthz', '/readyz']) app.get(path, () => 'ready');
 await app.listen({ host: config.HOST, port: config.PORT });

@@ -1,8 +1,5 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { LruMemory } from '../../services/api/src/cache/memory.ts';
-import { modulo, ring } from '../../services/api/src/cache/placement.ts';
-import { committer } from '../../services/api/src/catalog/commit.ts';
 import { loadInEightQueries } from '../../services/api/src/catalog/page.ts';
 import { sourceOf } from '../../services/lab/src/api-client.ts';
 import { until } from '../../services/lab/src/until.ts';
@@ -30,9 +27,9 @@ for (const STAGE of ['cached', 'tuned']) {
 test('a read that waited for a load is not called a hit', async () => {
   const database = await servers.proxy(servers.env.DATABASE_URL);
   const { catalog } = (await servers.api({ DATABASE_URL: database.url })).service.parts;
-  const other = (await servers.api()).service.parts.catalog;
+  const other = (await servers.api()).service.parts.catalog.pages;
   const held = database.holdReplyTo('page_product');
-  const reads = [catalog.read(1), catalog.read(1)];
+  const reads = [catalog.pages.read(1), catalog.pages.read(1)];
   await held.reached;
   reads.push(other.read(1));
   await other.read(2);
@@ -54,7 +51,7 @@ test('a refreshed page is a hit on both instances, and byte for byte what a load
   ].entries()) {
     const [writer, reader] = n % 2 ? [a, b] : [b, a];
     await writer.call(method, `/products/3${path}`, body);
-    const loaded = (await loadInEightQueries(servers.primary, 3)).body.toString();
+    const loaded = (await loadInEightQueries(servers.primary, 3, () => {})).body.toString();
     const replies = [await writer.send('GET', '/products/3'), await reader.send('GET', '/products/3')];
     assert.deepEqual(
       replies.map((reply) => [sourceOf(reply), reply.text]),
@@ -86,60 +83,6 @@ test('the TTL counts from the load, through Redis, memory and a refresh', async 
   assert.match(await sourceFor(b, 5), /replica|primary/);
 });
 
-test('memory is bounded in bytes', () => {
-  const memory = new LruMemory(100_000, 1000);
-  const copy = (bytes) => ({ epoch: 'e', version: 1, loadedAt: Date.now(), body: Buffer.alloc(bytes) });
-  for (let id = 1; id <= 100; id++) memory.put(id, copy(id * 100));
-  memory.put(101, copy(200_000));
-  assert.ok(memory.bytes <= 100_000 && memory.bytes > 85_000);
-  assert.equal(memory.ids.at(-1), 100);
-});
-
-test('writes that arrive together share a commit, each with its own version', async () => {
-  let commits = 0;
-  const commit = committer(servers.primary, false, () => commits++);
-  const edit = (id, priceCents) => commit({ kind: 'edit', id, fields: { priceCents } });
-  const results = await Promise.all([edit(11, 1), edit(10, 1), edit(11, 2), edit(999_999, 1)]);
-  assert.deepEqual(results.map(({ outcome, changes }) => `${outcome} ${changes.pages}`).sort(), [
-    'done 10,2',
-    'done 11,2',
-    'done 11,3',
-    'not-found ',
-  ]);
-  assert.equal(commits, 2);
-});
-
-test('a write that is blocked does not hold up those that came with it', async () => {
-  const commit = committer(servers.primary, false);
-  const blocker = await servers.session();
-  await blocker.query('BEGIN; SELECT FROM products WHERE id = 13 FOR UPDATE');
-  const [free, blocked] = [12, 13].map((id) => commit({ kind: 'purchase', id, fields: { quantity: 1 } }));
-  assert.equal((await free).version, 2);
-  await blocker.query('COMMIT');
-  assert.equal((await blocked).version, 2);
-  assert.deepEqual(await servers.sql('SELECT product_id FROM purchases WHERE product_id IN (12, 13) ORDER BY 1'), [
-    { product_id: 12 },
-    { product_id: 13 },
-  ]);
-});
-
-test('the ring is even, and a fourth node takes a quarter, from the others only', () => {
-  const nodes = (count) => new Map(Array.from({ length: count }, (_, n) => [`node${n}`, n]));
-  const keys = Array.from({ length: 30_000 }, (_, n) => String(n + 1));
-  for (let count = 2; count <= 8; count++) {
-    const held = Array(count).fill(0);
-    for (const node of keys.map(ring(nodes(count)))) held[node]++;
-    assert.ok(Math.max(...held) <= (1.1 * keys.length) / count, `${count} nodes: ${held}`);
-  }
-  const moved = (place) => {
-    const [before, after] = [place(nodes(3)), place(nodes(4))];
-    return keys.filter((key) => before(key) !== after(key)).map(after);
-  };
-  assert.deepEqual(new Set(moved(ring)), new Set([3]));
-  assert.ok(Math.abs(moved(ring).length / keys.length - 0.25) < 0.03);
-  assert.ok(moved(modulo).length / keys.length > 0.7);
-});
-
 test('a dead node costs only its share, and returns with old data that is not served', async () => {
   const cut = await servers.proxy(servers.redis[2].url);
   const settings = { CACHE_NODES: '3', REDIS_URL: [servers.redis[0].url, servers.redis[1].url, cut.url].join() };
@@ -166,4 +109,54 @@ test('a dead node costs only its share, and returns with old data that is not se
   const second = await servers.api(settings);
   await until('the node', async () => (await metric(second, 'redis_connected')) === 3);
   for (const id of lost) assert.equal((await second.page(id)).priceCents, 1);
+});
+
+test('a refresh never covers up a change that it did not make', async () => {
+  const api = await servers.api({ STAGE: 'tuned' });
+  const { brand } = await api.page(20);
+  await servers.sql("UPDATE brands SET name = 'Meanwhile' WHERE id = $1", brand.id);
+  await api.edit(20, { priceCents: 7 });
+  const page = await api.page(20);
+  assert.deepEqual([page.priceCents, page.brand.name], [7, 'Meanwhile']);
+});
+
+test('a new price leaves the pages that list the product in the cache, and a new name does not', async () => {
+  const api = await servers.api();
+  const [{ id }] = (await api.page(21)).related;
+  await api.edit(id, { priceCents: 7 });
+  assert.equal(await sourceFor(api, 21), 'redis');
+  await api.edit(id, { name: 'Renamed' });
+  assert.equal((await api.page(21)).related[0].name, 'Renamed');
+});
+
+test('a deploy that changes the page serves neither the old shape nor a 304 for it', async () => {
+  const before = await (await servers.api()).send('GET', '/products/22');
+  const [{ definition }] = await servers.sql("SELECT pg_get_functiondef('page_stock'::regproc) AS definition");
+  servers.later(() => servers.sql(definition));
+  await servers.sql(definition.replace('"stock":{', '"stock":{"unit":"piece",'));
+  const after = await (await servers.api()).send('GET', '/products/22', undefined, {
+    'if-none-match': before.headers.etag,
+  });
+  assert.deepEqual([after.status, after.json().stock.unit], [200, 'piece']);
+});
+
+test('in tuned, a search is cached, and shows each write at once on every instance', async () => {
+  const [a, b] = await times(2, () => servers.api({ STAGE: 'tuned' }));
+  const search = async () => {
+    const reply = await b.send('GET', '/search?q=numbat');
+    return [
+      reply.headers['server-timing'].split(';')[0],
+      ...reply.json().items.map((item) => `${item.name} ${item.priceCents}`),
+    ];
+  };
+  await search();
+  await servers.pauseReplica();
+  const id = await create(a, { name: 'Numbat mug', stock: 1 });
+  assert.deepEqual(await search(), ['primary', 'Numbat mug 100']);
+  await a.edit(id, { priceCents: 5 });
+  assert.deepEqual((await search()).slice(1), ['Numbat mug 5']);
+  await a.call('POST', `/products/${id}/purchases`, { quantity: 1 });
+  assert.deepEqual(await search(), ['memory', 'Numbat mug 5']);
+  await a.edit(id, { name: 'Plain mug' });
+  assert.deepEqual((await search()).slice(1), []);
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { loadInOneQuery } from '../../services/api/src/catalog/page.ts';
 import { sourceOf } from '../../services/lab/src/api-client.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { create, metric, startServers, times } from '../support/servers.ts';
@@ -46,7 +47,7 @@ for (const STAGE of ['cached', 'tuned']) {
       [2, 'cut'],
     ]) {
       await b.page(2);
-      assert.equal(redis.breakConnections('shelflife:versions', how) > 0, true);
+      assert.equal(redis.breakConnections(':news:all', how) > 0, true);
       await a.edit(2, { priceCents });
       assert.equal((await b.page(2)).priceCents, priceCents);
       await until(
@@ -75,6 +76,7 @@ for (const STAGE of ['cached', 'tuned']) {
 test('whatever a page shows counts, when it is changed straight in SQL', async () => {
   const api = await servers.api({ STAGE: 'tuned' });
   const { brand, breadcrumb, related } = await api.page(30);
+  const changed = new Set();
   for (const [change, shows] of [
     ['UPDATE products SET price_cents = 42 WHERE id = 30', (page) => page.priceCents === 42],
     [`UPDATE brands SET name = 'B' WHERE id = ${brand.id}`, (page) => page.brand.name === 'B'],
@@ -84,15 +86,26 @@ test('whatever a page shows counts, when it is changed straight in SQL', async (
     ["UPDATE variants SET product_id = 31 WHERE sku LIKE 'SL-30-%'", (page) => page.variants.length === 0],
     ['UPDATE stock SET available = 1 WHERE product_id = 30', (page) => page.stock.available === 1],
     ['UPDATE reviews SET rating = 1 WHERE product_id = 30', (page) => page.rating.average === 1],
+    ['UPDATE review_counts SET count = 777 WHERE product_id = 30', (page) => page.rating.count === 777],
+    ['DELETE FROM related_products WHERE product_id = 30', (page) => page.related.length === 0],
     ['TRUNCATE images', (page) => page.images.length === 0],
     ['TRUNCATE reviews', (page) => page.rating.count === 0 && page.reviews.length === 0],
   ]) {
     const before = await api.page(30);
+    changed.add(/(?:UPDATE|FROM|TRUNCATE) (\w+)/.exec(change)[1]);
     assert.equal(shows(before), false, change);
     await sql(change);
     await until(change, async () => shows(await api.page(30)), 1000);
-    assert.equal((await api.page(30)).version, before.version + 1, change);
+    assert.equal((await api.page(30)).version, before.version + Number(!/SET name/.test(change)), change);
   }
+
+  const reader = await servers.session();
+  await reader.query('BEGIN');
+  await loadInOneQuery({ one: async (query) => (await reader.query(query)).rows[0] }, 30, () => {});
+  const { rows } = await reader.query(
+    "SELECT relname FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE pid = pg_backend_pid() AND relkind = 'r' AND relnamespace = 'public'::regnamespace",
+  );
+  assert.deepEqual(changed, new Set(rows.map(({ relname }) => relname)), 'every table that a page reads');
 });
 
 test('a transaction that commits after a later one is not skipped', async () => {
@@ -104,20 +117,6 @@ test('a transaction that commits after a later one is not skipped', async () => 
   await until('the later one', async () => (await api.page(41)).priceCents === 1);
   await slow.query('COMMIT');
   await until('the earlier one', async () => (await api.page(40)).priceCents === 1, 1000);
-});
-
-test('8 queries see one state, even when a write lands between them', async () => {
-  const api = await servers.api({ STAGE: 'baseline' });
-  const id = await create(api, { priceCents: 1, stock: 1 });
-  const writer = await servers.session();
-  await writer.query('BEGIN; LOCK TABLE stock');
-  const reading = api.page(id);
-  await until('the read to reach its stock query', servers.blockedStatements);
-  await writer.query(
-    `UPDATE products SET price_cents = 2 WHERE id = ${id}; UPDATE stock SET available = 2 WHERE product_id = ${id}; COMMIT`,
-  );
-  const page = await reading;
-  assert.deepEqual([page.version, page.priceCents, page.stock.available], [1, 1, 1]);
 });
 
 test('with the primary away, only stale-if-error gets the cached page, and it is marked', async () => {
@@ -134,8 +133,80 @@ test('with the primary away, only stale-if-error gets the cached page, and it is
     [tolerant.text, sourceOf(tolerant), tolerant.headers['cache-control']],
     [text, 'unverified', 'no-store'],
   );
-  const tooOld = read(50, 1);
-  assert.equal((await tooOld).status, 503);
+  await until('a second without a lease', () => api.service.parts.cache.status().unsureForMs > 1000);
+  assert.equal((await read(50, 1)).status, 503);
   database.restore();
   await until('service to return', async () => sourceOf(await read(50, 60)) === 'redis');
+});
+
+test('8 queries see one state, even when a write lands between them', async () => {
+  const api = await servers.api({ STAGE: 'baseline' });
+  const id = await create(api, { priceCents: 1, stock: 1 });
+  const [{ definition }] = await sql("SELECT pg_get_functiondef('page_images'::regproc) AS definition");
+  servers.later(() => sql(definition));
+  await sql(definition.replace('image))::text', 'image))::text || pg_advisory_xact_lock_shared(8)::text'));
+  const writer = await servers.session();
+  await writer.query('BEGIN; SELECT pg_advisory_xact_lock(8)');
+  const reading = api.page(id);
+  await until('the read to reach its fourth query', servers.blockedStatements);
+  await writer.query(
+    `UPDATE products SET price_cents = 2 WHERE id = ${id}; UPDATE stock SET available = 2 WHERE product_id = ${id}; COMMIT`,
+  );
+  const page = await reading;
+  assert.deepEqual([page.version, page.priceCents, page.stock.available], [1, 1, 1]);
+});
+
+for (const [n, STAGE] of ['cached', 'tuned'].entries()) {
+  test(`${STAGE}: a page that is read during a rewrite has the table's real rows`, async () => {
+    const api = await servers.api({ STAGE, REPLICA_URL: '' });
+    const migration = await servers.session();
+    await migration.query(`BEGIN; ALTER TABLE variants ADD x${n} float DEFAULT random()`);
+    const reading = api.page(60 + n);
+    await until('the read to wait', servers.blockedStatements);
+    await migration.query('COMMIT');
+    assert.ok((await reading).variants.length >= 2);
+  });
+}
+
+test('a column that is retyped shows its new values, in pages and in search', async () => {
+  const apis = [await servers.api({ REPLICA_URL: '' }), await servers.api({ STAGE: 'tuned' })];
+  const id = await create(apis[0], { name: 'Retyped' });
+  const prices = (api) =>
+    Promise.all([api.page(id), api.call('GET', '/search?q=retyped').then(({ items }) => items[0])]).then((found) =>
+      found.map(({ priceCents }) => priceCents).join(),
+    );
+  for (const api of apis) assert.equal(await prices(api), '100,100');
+  await sql('ALTER TABLE products ALTER price_cents TYPE bigint USING price_cents * 2');
+  for (const api of apis) await until('the new price', async () => (await prices(api)) === '200,200', 1000);
+  await apis[0].edit(id, { priceCents: 3 });
+  assert.equal(await prices(apis[1]), '3,3');
+});
+
+test('an edit in the replica role shows, raises the version, and ends the old ETag', async () => {
+  const api = await servers.api();
+  const { headers, json } = await api.send('GET', '/products/62');
+  await (await servers.session()).query(
+    'SET session_replication_role = replica; UPDATE stock SET available = 1 WHERE product_id = 62',
+  );
+  const read = () => api.send('GET', '/products/62', undefined, { 'if-none-match': headers.etag });
+  await until('the new page', async () => (await read()).status === 200, 1000);
+  assert.equal((await read()).json().version, json().version + 1);
+});
+
+test('a renamed brand changes the ETag and not the version, so an edit that was prepared before still goes through', async () => {
+  const api = await servers.api();
+  const { headers, json } = await api.send('GET', '/products/63');
+  await sql("UPDATE brands SET name = 'Rebranded' WHERE id = $1", json().brand.id);
+  const read = () => api.send('GET', '/products/63', undefined, { 'if-none-match': headers.etag });
+  await until('the new page', async () => (await read()).status === 200, 1000);
+  assert.equal((await api.send('PATCH', '/products/63', { stock: 1 }, { 'if-match': headers.etag })).status, 200);
+});
+
+test('a product that is put back under its id goes on from its last version', async () => {
+  const api = await servers.api();
+  const id = await create(api);
+  await api.edit(id, { priceCents: 2 });
+  await api.call('DELETE', `/products/${id}`);
+  await sql("INSERT INTO products (id, name, price_cents) VALUES ($1, 'Back', 1)", id);
+  assert.equal((await api.page(id)).version, 4);
 });

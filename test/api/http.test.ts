@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { Value } from 'typebox/value';
 import { pageCompressor } from '../../services/api/src/http/gzip.ts';
 import { Page } from '../../services/api/src/http/schemas.ts';
 import { sourceOf } from '../../services/lab/src/api-client.ts';
+import { until } from '../../services/lab/src/until.ts';
 import { create, startServers, times } from '../support/servers.ts';
 
 const servers = await startServers();
@@ -13,7 +16,7 @@ const inject = (options) => a.service.app.inject(options);
 
 test('two instances that start together migrate and seed once', async () => {
   assert.deepEqual(await servers.sql('SELECT count(*)::integer, max(id) FROM products'), [{ count: 200, max: 200 }]);
-  assert.deepEqual(await servers.sql('SELECT version FROM schemaversion GROUP BY 1 HAVING count(*) > 1'), []);
+  assert.deepEqual(await servers.sql('SELECT version FROM shelflife_migrations GROUP BY 1 HAVING count(*) > 1'), []);
   assert.deepEqual(await servers.sql("SELECT FROM pg_trigger WHERE tgenabled = 'D'"), []);
   await assert.rejects(servers.sql('INSERT INTO stock VALUES (999999, 1)'), /foreign key/);
 });
@@ -35,7 +38,7 @@ test('a page misses once, then hits on every instance until it is edited', async
   assert.match(miss['server-timing'], /^primary;dur=[\d.]+, queries;desc=8$/);
   assert.equal((await read(a))['cache-status'], 'shelflife; hit; detail=redis');
   assert.equal((await read(b))['cache-status'], 'shelflife; hit; detail=redis');
-  const key = await servers.redis[0].cli('KEYS', 'page:{2}*');
+  const key = await servers.redis[0].cli('KEYS', 'shelflife:*{page:*:2}');
   assert.ok(Math.abs(Number(await servers.redis[0].cli('TTL', key)) - 295) <= 5);
   await b.edit(2, { priceCents: 5 });
   assert.equal(await servers.redis[0].cli('EXISTS', key), '0');
@@ -133,10 +136,9 @@ test('of writers with the same If-Match, exactly one wins', async () => {
   }
   const replies = await times(8, (n) => edit(n % 2 ? a : b, { 'if-match': `"x", ${etag}` }));
   assert.deepEqual(replies.map(({ status }) => status).sort(), [200, ...Array(7).fill(412)]);
-  assert.equal(
-    replies.find(({ status }) => status === 200).headers.etag,
-    (await b.send('GET', '/products/4')).headers.etag,
-  );
+  const written = replies.find(({ status }) => status === 200).headers.etag;
+  assert.equal((await b.send('GET', '/products/4', undefined, { 'if-match': written })).status, 200);
+  assert.equal((await edit(b, { 'if-match': written })).status, 200);
   assert.equal((await a.send('DELETE', '/products/4', undefined, { 'if-match': etag })).status, 412);
   assert.equal((await edit(a, { 'if-match': '*' })).status, 200);
 });
@@ -152,16 +154,6 @@ test('gzip has a tag of its own, which a write accepts, and follows the version'
       assert.deepEqual(gunzipSync(reply.rawPayload), plain.rawPayload);
       assert.notEqual(reply.headers.etag, plain.headers.etag);
     }
-  }
-});
-
-test('a copy is compressed once, and a newer load of the same version again', () => {
-  const compress = pageCompressor();
-  const copy = { epoch: 'e', version: 1, loadedAt: 1, body: Buffer.from('old') };
-  assert.equal(compress(1, copy), compress(1, { ...copy }));
-  for (const change of [{ loadedAt: 2 }, { version: 2 }, { epoch: 'f' }]) {
-    compress(1, copy);
-    assert.equal(String(gunzipSync(compress(1, { ...copy, ...change, body: Buffer.from('new') }))), 'new');
   }
 });
 
@@ -237,4 +229,39 @@ test('health and OpenAPI', async () => {
   assert.deepEqual([put.status, put.headers.allow], [405, 'GET, HEAD, DELETE, PATCH']);
   const { paths } = await a.call('GET', '/docs/json');
   assert.deepEqual(Object.keys(paths['/products/{id}']).sort(), ['delete', 'get', 'head', 'patch']);
+});
+
+test('a page is compressed once, and again when its bytes change', () => {
+  const compress = pageCompressor();
+  const page = { version: 1, hash: 'a', body: Buffer.from('old') };
+  assert.equal(compress(1, page), compress(1, { ...page }));
+  assert.equal(String(gunzipSync(compress(1, { ...page, hash: 'b', body: Buffer.from('new') }))), 'new');
+});
+
+test('every answer has its request’s id, and a slow request logs where its time went under that id', async () => {
+  const api = await servers.apiProcess({ SLOW_REQUEST_MS: '100' });
+  for (const path of ['/products/8', '/products/8', '/search?q=a', '/nothing'])
+    assert.equal((await api.send('GET', path, undefined, { 'x-request-id': 'mine' })).headers['x-request-id'], 'mine');
+
+  const blocker = await servers.session();
+  await blocker.query('BEGIN; LOCK stock');
+  const slow = [api.send('GET', '/products/9'), api.send('PATCH', '/products/10', { stock: 1 })];
+  await until('both to wait', async () => (await servers.blockedStatements()) === 2);
+  await blocker.query('SELECT pg_sleep(0.1); COMMIT');
+  const ids = (await Promise.all(slow)).map(({ headers }) => headers['x-request-id']);
+  const logged = (id) =>
+    until('the line', () =>
+      readFileSync(join(servers.site.home, 'logs/api.log'), 'utf8')
+        .split('\n')
+        .find((line) => line.includes(`"${id}"`)),
+    ).then(JSON.parse);
+  const [read, write] = await Promise.all(ids.map(logged));
+  assert.deepEqual(
+    [Object.keys(read.spentMs), Object.keys(write.spentMs)],
+    [
+      ['redis', 'primary'],
+      ['lock', 'primary', 'barrier'],
+    ],
+  );
+  assert.ok(read.spentMs.primary >= 100 && write.spentMs.primary >= 100);
 });

@@ -28,7 +28,7 @@ test('Redis frozen, then stopped, then missing at start', async () => {
   await staysCorrect(a, b, 1).finally(() => redis.child.signal('SIGCONT'));
   await hitsReturn(b, 1);
   assert.equal((await b.page(1)).priceCents, 3);
-  await until('no ownerless lock', async () => (await redis.cli('KEYS', 'lock:*')) === '', 2000);
+  await until('no ownerless lock', async () => (await redis.cli('KEYS', '*{lock:*')) === '', 2000);
 
   await redis.child.stop('SIGKILL');
   const late = await servers.api();
@@ -108,7 +108,7 @@ test('a primary slower than the lease still lets hits through', async () => {
 test('a poll on a connection that has gone silent is given up, and the lease returns', async () => {
   const database = await servers.proxy(env.DATABASE_URL);
   const api = await servers.api({ DATABASE_URL: database.url });
-  const leased = () => api.service.parts.freshness.leased;
+  const leased = () => api.service.parts.cache.status().leased;
   assert.equal(database.breakConnections('shelflife-poller', 'half-open'), 1);
   await until('the lease to lapse', () => !leased());
   await until('the lease to return', leased, 6000);
@@ -133,10 +133,9 @@ test('a database that goes back in time does not match the copies of its lost fu
   await api.edit(id, { priceCents: 999 });
   const future = await api.send('GET', `/products/${id}`);
   await (await servers.session()).query(`
-    BEGIN; SET LOCAL session_replication_role = replica;
-    UPDATE products SET price_cents = 100 WHERE id = ${id};
-    CREATE TEMP TABLE dump AS SELECT id, CASE id WHEN ${id} THEN 1 ELSE version END, '999999999'::xid8 FROM page_versions;
-    TRUNCATE page_versions; INSERT INTO page_versions SELECT * FROM dump; COMMIT`);
+    BEGIN; ALTER TABLE products DISABLE TRIGGER USER;
+    UPDATE products SET price_cents = 100, version = 1 WHERE id = ${id};
+    ALTER TABLE products ENABLE TRIGGER USER; TRUNCATE shelflife_shop_log; COMMIT`);
   await until('the restored page', async () => (await api.page(id)).priceCents === 100, 3000);
   assert.equal((await api.edit(id, { priceCents: 5 })).version, future.json().version);
   assert.equal(
@@ -183,7 +182,7 @@ test('a purchase whose instance is killed after the commit is charged once on re
 });
 
 test('on SIGTERM an instance finishes its requests and leaves the register', async () => {
-  await sql('DELETE FROM page_readers');
+  await sql('DELETE FROM shelflife_shop_register');
   const api = await servers.apiProcess();
   const blocker = await servers.session();
   await blocker.query('BEGIN; SELECT FROM products WHERE id = 6 FOR UPDATE');
@@ -199,5 +198,5 @@ test('on SIGTERM an instance finishes its requests and leaves the register', asy
   await blocker.query('COMMIT');
   assert.equal((await editing).id, 6);
   await stopping;
-  assert.deepEqual(await sql('SELECT FROM page_readers'), []);
+  assert.deepEqual(await sql('SELECT FROM shelflife_shop_register WHERE beat >= 0'), []);
 });

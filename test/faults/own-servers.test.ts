@@ -48,8 +48,7 @@ test('the API runs alone over TLS, with only the documented grants', async () =>
 
   const port = await freePort();
   const tls = [`tls-port ${port}`, `tls-cert-file "${cert}"`, `tls-key-file "${key}"`, 'tls-auth-clients no'];
-  const acl =
-    'user tenant on >p@ss ~page:* ~loading:* ~lock:* &shelflife:* +@read +@write +@scripting +@pubsub +@connection +info';
+  const acl = 'user tenant on >p@ss ~shelflife:* &shelflife:* +@read +@write +@scripting +@pubsub +@connection +info';
   await (await addRedis(site, servers.tools['redis-server'], 'tls', [...tls, acl])).child.start();
 
   const api = await servers.apiProcess({

@@ -92,8 +92,9 @@ export async function startServers({ redisNodes = 1, catalogSize = 200 } = {}) {
 
     async pauseReplica() {
       await caughtUp();
-      cleanUps.test.push(() => healReplica({ replica }));
-      return replicaPaused.start({ replica });
+      const stack = { replica, topology: { replica: postgres.replica.adminUrl } };
+      cleanUps.test.push(() => healReplica(stack));
+      return replicaPaused.start(stack);
     },
 
     /** A connection on which a test can keep a transaction open. */

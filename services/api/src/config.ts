@@ -8,6 +8,7 @@ export const TUNABLES = {
   CACHE_NODES: is.whole(1, 64)({ default: 1 }),
   MEMORY_CACHE_MB: is.whole(1, 65_536)({ default: 80 }),
   POOL_SIZE: is.whole(1, 1000)({ default: 10 }),
+  SLOW_REQUEST_MS: is.whole(0, 60_000)({ default: 500 }),
   LOG_LEVEL: is.oneOf(['debug', 'info', 'warn', 'error', 'silent'])({ default: 'info' }),
   ADMIN_TOKEN: is.token({ default: undefined }),
 };

@@ -1,53 +1,57 @@
 import type { Logger } from 'pino';
+import { type Cache, connect } from 'shelflife/cache';
+import { shapeOf } from './catalog/shape.ts';
+import { catalogOptions } from './catalog/watch.ts';
 import type { Config } from './config.ts';
 import { Database } from './db/database.ts';
-import { Bus } from './redis/bus.ts';
-import { connectCluster, connectNode, firstAttempt, type RedisClient } from './redis/connect.ts';
+import type { Metrics } from './metrics.ts';
 
-export type Addresses = Pick<Config, 'DATABASE_URL' | 'REPLICA_URL' | 'REDIS_URL' | 'REDIS_CLUSTER' | 'POOL_SIZE'>;
-
-export interface Connections {
+export interface Databases {
   primary: Database;
+  /** The primary again, for writes alone, so that writes which are blocked never use up what reads need. */
+  writer: Database;
   replica: Database | undefined;
-  /** The primary again, on one connection that only freshness uses. */
-  poller: Database;
-  /** The first node also carries the locks and the bus, so their place never depends on the ring. */
-  redis: [RedisClient, ...RedisClient[]];
-  bus: Bus;
+}
+
+export interface Connections extends Databases {
+  cache: Cache;
+  /** The `version` of what is cached. */
+  shape: string;
   close(): Promise<void>;
 }
 
-/** Opens everything that the service talks to. The timeouts of every outside call are set here and in `redis/connect.ts`. */
-export async function openConnections(config: Addresses, log: Logger): Promise<Connections> {
-  const { DATABASE_URL, REPLICA_URL, REDIS_URL, REDIS_CLUSTER, POOL_SIZE: poolSize } = config;
-  const primary = new Database({ name: 'primary', url: DATABASE_URL, poolSize, waitMs: 1000, statementMs: 1500, log });
-  const poller = new Database({
-    name: 'poller',
-    url: DATABASE_URL,
-    poolSize: 1,
-    waitMs: 1000,
-    statementMs: 30_000,
-    log,
-  });
-  const replica = REPLICA_URL
-    ? new Database({ name: 'replica', url: REPLICA_URL, poolSize, waitMs: 400, statementMs: 500, log })
-    : undefined;
+/** The timeouts of every query that the shop makes are set here. */
+export function openDatabases({ DATABASE_URL, REPLICA_URL, POOL_SIZE: poolSize }: Config, log: Logger): Databases {
+  const onPrimary = { name: 'primary', url: DATABASE_URL, poolSize, waitMs: 1000, statementMs: 1500, log };
+  return {
+    primary: new Database(onPrimary),
+    writer: new Database(onPrimary),
+    replica: REPLICA_URL
+      ? new Database({ name: 'replica', url: REPLICA_URL, poolSize, waitMs: 400, statementMs: 500, log })
+      : undefined,
+  };
+}
 
-  const [firstUrl, ...otherUrls] = REDIS_URL;
-  const connectFirst = (): RedisClient => (REDIS_CLUSTER ? connectCluster(REDIS_URL, log) : connectNode(firstUrl, log));
-  const redis: Connections['redis'] = [
-    connectFirst(),
-    ...(REDIS_CLUSTER ? [] : otherUrls.map((url) => connectNode(url, log))),
-  ];
-  const subscriber = connectFirst();
-  const bus = new Bus(redis[0], subscriber);
-  await Promise.all([...redis, subscriber].map(firstAttempt));
-
-  async function close(): Promise<void> {
-    bus.close();
-    for (const client of [...redis, subscriber]) client.disconnect();
-    await Promise.all([primary.close(), poller.close(), replica?.close()]);
+/** Opens everything that the service talks to. */
+export async function openConnections(config: Config, metrics: Metrics, log: Logger): Promise<Connections> {
+  const databases = openDatabases(config, log);
+  const closeDatabases = (): Promise<unknown> => Promise.all(Object.values(databases).map((each) => each?.close()));
+  try {
+    const shape = await shapeOf(databases.primary);
+    const cache = await connect({
+      ...(await catalogOptions(databases.primary)),
+      postgres: config.DATABASE_URL,
+      replica: config.REPLICA_URL,
+      redis: config.REDIS_URL,
+      cluster: config.REDIS_CLUSTER,
+      memoryMb: config.MEMORY_CACHE_MB,
+      logger: log,
+      onSync: metrics.onBarrier,
+      onLock: metrics.onLockWait,
+    });
+    return { ...databases, cache, shape, close: () => Promise.all([cache.close(), closeDatabases()]).then(() => {}) };
+  } catch (error) {
+    await closeDatabases();
+    throw error;
   }
-
-  return { primary, replica, poller, redis, bus, close };
 }

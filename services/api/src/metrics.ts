@@ -1,8 +1,6 @@
 // Every label comes from a fixed list, and every series starts at 0, so a quiet panel reads 0 and not "no data".
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { isHit, type Source } from './cache/read-path.ts';
-import type { BarrierOutcome } from './freshness/freshness.ts';
-import type { LockOutcome } from './lock/lock.ts';
+import type { LockOutcome, Source, SyncOutcome } from 'shelflife/cache';
 
 export const SOURCES = ['memory', 'redis', 'shared', 'replica', 'primary'] as const satisfies Source[];
 const ROUTES = ['page', 'search', 'write'] as const;
@@ -26,7 +24,7 @@ export class Metrics {
     'confirmed',
     'outwaited',
   ]);
-  readonly #searches = this.#counter('searches_total', 'Searches, by who answered.', 'source', ['replica', 'primary']);
+  readonly #searches = this.#counter('searches_total', 'Searches, by who answered.', 'source', SOURCES);
   readonly #writes = this.#counter('writes_total', 'Writes that reached the database.', 'outcome', WRITE_OUTCOMES);
   readonly #problems = this.#counter('problems_total', 'Error answers.', 'status', ['4xx', '500', '503']);
   readonly #commits = new Counter({
@@ -37,7 +35,8 @@ export class Metrics {
   readonly #requests = this.#tally('requests_total', 'Requests answered.', ROUTES, (route) => ({ route }));
   readonly #reads = this.#tally('page_reads_total', 'Page reads, by who answered.', SOURCES, (source) => ({
     source,
-    result: isHit(source) ? 'hit' : 'miss',
+    // A hit is an answer for which no query was run or waited for.
+    result: source === 'memory' || source === 'redis' ? 'hit' : 'miss',
   }));
 
   constructor() {
@@ -50,8 +49,8 @@ export class Metrics {
     if (route !== 'page' || earlier % PAGES_PER_SAMPLE === 0) this.#duration[route].observe(ms / 1000);
   };
   readonly onLockWait = (outcome: LockOutcome, ms: number): void => this.#lockWait[outcome].observe(ms / 1000);
-  readonly onBarrier = (outcome: BarrierOutcome, ms: number): void => this.#barrier[outcome].observe(ms / 1000);
-  readonly onSearch = (source: 'replica' | 'primary'): void => this.#searches[source].inc();
+  readonly onBarrier = (outcome: SyncOutcome, ms: number): void => this.#barrier[outcome].observe(ms / 1000);
+  readonly onSearch = (source: Source): void => this.#searches[source].inc();
   readonly onWrite = (outcome: (typeof WRITE_OUTCOMES)[number]): void => this.#writes[outcome].inc();
   readonly onCommit = (): void => this.#commits.inc();
   readonly onProblem = (status: number): void =>

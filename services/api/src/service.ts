@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import type pg from 'pg';
 import type { Logger } from 'pino';
 import { seedCatalog } from './catalog/seed.ts';
 import type { Config } from './config.ts';
@@ -19,30 +20,28 @@ export interface Service {
   close(): Promise<void>;
 }
 
-const FIRST_LEASE_MS = 30_000;
-
-/** Starts one instance. It listens only once it holds a lease. */
+/** Starts one instance. */
 export async function startService(config: Config, log: Logger): Promise<Service> {
-  await migrate(config.DATABASE_URL, [new URL('.', import.meta.url)], (client) =>
-    seedCatalog(client, config.CATALOG_SIZE, log),
-  ).catch((cause: Error) => {
-    throw new SettingsError(`DATABASE_URL: cannot prepare the database: ${cause.message}`, { cause });
-  });
-  const connections = await openConnections(config, log);
   const metrics = new Metrics();
+  const seed = (client: pg.Client): Promise<boolean> => seedCatalog(client, config.CATALOG_SIZE, log);
+  const connections = await migrate(config.DATABASE_URL, new URL('.', import.meta.url), seed)
+    .then(() => openConnections(config, metrics, log))
+    .catch((cause: Error) => {
+      throw new SettingsError(`DATABASE_URL: cannot prepare the database: ${cause.message}`, { cause });
+    });
   const parts = wire(config, connections, metrics, log);
   addGauges(metrics, parts, connections);
-  const app = await createApp({ config, parts, metrics, log, redisNodes: connections.redis.length });
+  const app = await createApp({ config, parts, metrics, log, redisNodes: connections.cache.status().redis.length });
 
   async function close(): Promise<void> {
     await app.close();
     parts.switchboard.close();
-    await parts.freshness.close();
     await connections.close();
   }
 
   try {
-    await Promise.all([parts.switchboard.sync(), parts.freshness.ready(FIRST_LEASE_MS), app.ready()]);
+    // The first sync of an instance that has just joined waits out a lease, which no request should have to.
+    await Promise.all([parts.switchboard.sync(), parts.cache.sync(), app.ready()]);
     const url = await app.listen({ host: config.HOST, port: config.PORT, backlog: 4096 });
     return { url, app, parts, connections, close };
   } catch (error) {
@@ -52,28 +51,28 @@ export async function startService(config: Config, log: Logger): Promise<Service
   }
 }
 
-function addGauges(metrics: Metrics, parts: Parts, { primary, redis }: Connections): void {
-  const { freshness, switchboard } = parts;
-  const { pool } = primary;
+function addGauges(metrics: Metrics, parts: Parts, { primary, writer }: Connections): void {
+  const { cache, switchboard } = parts;
+  const inPools = (count: (pool: pg.Pool) => number): number => count(primary.pool) + count(writer.pool);
   const stages = (): Record<string, number> =>
     Object.fromEntries(
       [...STAGE_NAMES, 'custom'].map((stage) => [stage, Number(stage === stageOf(switchboard.current))]),
     );
   const nodes = (): Record<string, number> =>
-    Object.fromEntries(redis.map((client, n) => [`node${n}`, Number(client.status === 'ready')]));
+    Object.fromEntries(cache.status().redis.map((usable, n) => [`node${n}`, Number(usable)]));
   const clients = (): Record<string, number> => ({
-    busy: pool.totalCount - pool.idleCount,
-    idle: pool.idleCount,
-    waiting: pool.waitingCount,
+    busy: inPools((pool) => pool.totalCount - pool.idleCount),
+    idle: inPools((pool) => pool.idleCount),
+    waiting: inPools((pool) => pool.waitingCount),
   });
 
   metrics.gauge('stage', '1 for the stage in force.', stages, 'stage');
   metrics.gauge('ttl_seconds', 'The TTL in force.', () => switchboard.current.ttlSeconds);
   metrics.gauge('cache_nodes', 'Redis nodes that hold pages.', () => switchboard.current.cacheNodes);
   metrics.gauge('lease_held', '1 while this instance can tell which pages are current.', () =>
-    Number(freshness.leased),
+    Number(cache.status().leased),
   );
-  metrics.gauge('memory_cache_bytes', 'Size of the in-process tier.', () => parts.catalog.memoryBytes());
+  metrics.gauge('memory_cache_bytes', 'Size of the in-process tier.', () => cache.status().memoryBytes);
   metrics.gauge('redis_connected', '1 for each Redis node that answers this instance.', nodes, 'node');
   metrics.gauge('pool_clients', 'Connections to the primary, and requests that wait for one.', clients, 'state');
 }

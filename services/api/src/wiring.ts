@@ -1,87 +1,76 @@
-// The one place where the parts meet. A switch picks a part here; it is never a branch in the read or write path.
+// The one place where the parts meet. A switch picks a part or an option here; it is never a branch in a path.
 import type { Logger } from 'pino';
-import type { Copy } from './cache/copy.ts';
-import { separateFlights, sharedFlights } from './cache/flights.ts';
-import { LruMemory, noMemory } from './cache/memory.ts';
-import { modulo, type Placement, ring } from './cache/placement.ts';
-import { type Read, readPath } from './cache/read-path.ts';
-import { type RedisNode, redisNode } from './cache/redis-node.ts';
-import { RedisStore } from './cache/redis-store.ts';
-import { noStore } from './cache/store.ts';
-import { writePath } from './cache/write-path.ts';
-import type { Change } from './catalog/change.ts';
-import { committer, type Result } from './catalog/commit.ts';
+import { type Cache, ring } from 'shelflife/cache';
+import { committer } from './catalog/commit.ts';
 import { loadInEightQueries, loadInOneQuery, SECTIONS } from './catalog/page.ts';
-import { type Search, searcher } from './catalog/search.ts';
+import { definePages, type Pages } from './catalog/pages.ts';
+import { publisher } from './catalog/publish.ts';
+import { cachedSearcher, type Search, searcher } from './catalog/search.ts';
+import type { Hold } from './catalog/turns.ts';
+import { type Write, writePath } from './catalog/write-path.ts';
 import type { Config } from './config.ts';
 import type { Connections } from './connections.ts';
 import { noReplica, optionalReplica } from './db/replica.ts';
-import { Freshness } from './freshness/freshness.ts';
-import { noLock, RedisLock } from './lock/lock.ts';
 import type { Metrics } from './metrics.ts';
 import { Switchboard } from './switches/switchboard.ts';
 import { STAGES, type Switches } from './switches/switches.ts';
+import { modulo } from './teaching/modulo.ts';
+import { textbookPages, textbookPublisher } from './teaching/textbook.ts';
 
 /** What the routes call, as the switches in force have composed it. */
 export interface Catalog {
-  read: Read;
-  /** A cached copy that was current when the floors were last certain. */
-  readUnverified(id: number): Promise<Copy | undefined>;
-  write(change: Change): Promise<Result>;
+  pages: Pages;
+  write: Write;
   search: Search;
   queriesPerLoad: number;
-  memoryBytes(): number;
+  close(): void;
 }
 
 export interface Parts {
   /** Replaced whenever a switch changes. */
   catalog: Catalog;
-  freshness: Freshness;
+  cache: Cache;
   switchboard: Switchboard;
 }
 
-export function wire(config: Config, connections: Connections, metrics: Metrics, log: Logger): Parts {
-  const { primary, poller, redis, bus } = connections;
-  const freshness = new Freshness(poller, bus, log, metrics.onBarrier);
-  const redisLock = new RedisLock(redis[0], bus, { onWait: metrics.onLockWait });
-  const replica = connections.replica ? optionalReplica(connections.replica, log) : noReplica;
-  const nodes = redis.map((client, n) => [`node${n}`, redisNode(client)] as const);
+/** Postgres checks every write, so one that cannot have the lock soon goes ahead without it. */
+export const WRITE_LOCK = { ttlMs: 1000, waitMs: 500, checkedByDatabase: true };
 
-  function placement(switches: Switches): Placement<RedisNode> {
-    const active = new Map(nodes.slice(0, switches.cacheNodes));
-    const [first] = active.values();
-    return active.size === 1 ? () => first as RedisNode : { ring, modulo }[switches.placement](active);
-  }
+export function wire(config: Config, connections: Connections, metrics: Metrics, log: Logger): Parts {
+  const { primary, writer, replica, cache, shape } = connections;
+  const databases = { primary, replica: replica ?? primary };
+  const searchReplica = replica ? optionalReplica(replica, log) : noReplica;
+  const hold: Hold = (id, work) => cache.lock(id, work, WRITE_LOCK);
 
   function compose(switches: Switches): Catalog {
     const on = (name: keyof Switches): boolean => switches[name] === 'on';
-    const ttlMs = switches.ttlSeconds * 1000;
-    const guard = on('guard') ? freshness : freshness.withoutGuard();
-    const memory = on('memory') ? new LruMemory(config.MEMORY_CACHE_MB * 2 ** 20, ttlMs) : noMemory;
-    const store = on('cache')
-      ? new RedisStore({ place: placement(switches), ttlMs, shareLoads: on('share') })
-      : noStore;
-    const write = writePath({ guard, memory, store, lock: on('lock') ? redisLock : noLock });
-    const commit = committer(primary, on('refresh'), metrics.onCommit);
+    const nodes = new Map(Array.from({ length: switches.cacheNodes }, (_, n) => [`node${n}`, n]));
+    const options = {
+      version: shape,
+      ttlSeconds: switches.ttlSeconds,
+      redis: on('cache'),
+      memory: on('memory'),
+      replica: on('replica') && replica !== undefined,
+      shareLoads: on('share'),
+      place: nodes.size === 1 ? (): number => 0 : { ring, modulo }[switches.placement](nodes),
+    };
+    const pages = definePages(cache, databases, on('oneQuery') ? loadInOneQuery : loadInEightQueries, options);
+    const lists = on('lists') ? cachedSearcher(cache, databases, options) : undefined;
+    const poll = on('guard') ? cache.poll : undefined;
 
     return {
-      read: readPath({
-        guard,
-        memory,
-        flights: on('share') ? sharedFlights() : separateFlights(),
-        store,
-        replica: on('replica') ? replica : noReplica,
-        primary,
-        load: on('oneQuery') ? loadInOneQuery : loadInEightQueries,
+      pages: on('guard') ? pages : textbookPages(pages),
+      write: writePath({
+        hold: on('lock') ? hold : undefined,
+        commit: committer(writer, { withLines: on('refresh'), poll, onCommit: metrics.onCommit }),
+        publish: (on('guard') ? publisher : textbookPublisher)(cache, pages),
       }),
-      readUnverified: async (id) => {
-        const floor = freshness.lastKnownFloor(id);
-        return memory.get(id, floor) ?? store.get(id, floor);
-      },
-      write: (change) => write(change.id, () => commit(change)),
-      search: searcher(switches.replica === 'off' ? noReplica : replica, primary),
+      search: lists?.search ?? searcher(switches.replica === 'off' ? noReplica : searchReplica, primary),
       queriesPerLoad: on('oneQuery') ? 1 : SECTIONS.length,
-      memoryBytes: () => memory.bytes,
+      close() {
+        pages.close();
+        lists?.close();
+      },
     };
   }
 
@@ -92,9 +81,10 @@ export function wire(config: Config, connections: Connections, metrics: Metrics,
     placement: 'ring',
   };
   const switchboard = new Switchboard(primary, defaults, (switches) => {
-    log.info({ switches }, 'switches changed');
+    log.debug({ switches }, 'switches changed');
+    parts.catalog.close();
     parts.catalog = compose(switches);
   });
-  const parts: Parts = { catalog: compose(defaults), freshness, switchboard };
+  const parts: Parts = { catalog: compose(defaults), cache, switchboard };
   return parts;
 }

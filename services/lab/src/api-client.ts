@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Static } from 'typebox';
 import { Agent, type Dispatcher } from 'undici';
+import { Unavailable } from '../../../cache/unavailable.ts';
 import type { Page } from '../../api/src/http/schemas.ts';
-import { Unavailable } from '../../api/src/unavailable.ts';
 
 export type ProductPage = Static<typeof Page>;
 

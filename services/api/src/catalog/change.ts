@@ -25,12 +25,9 @@ export type Change =
 
 export type Refusal = 'not-found' | 'sold-out' | 'precondition-failed' | 'key-reused';
 
-/** Whether the change can alter other products' pages. */
-export function reachesOtherPages(change: Change): boolean {
-  return change.kind === 'create' || change.kind === 'delete' || 'name' in change.fields;
-}
+export type Result = { outcome: 'done' | 'replayed'; id: number; version: number } | { outcome: Refusal };
 
-/** The sections of its own page that a change alters, or undefined if the page has to be loaded afresh. */
+/** The sections of its own page that a change alters, or undefined if it can alter other pages too. */
 export function sectionsChangedBy(change: Change): Section[] | undefined {
   switch (change.kind) {
     case 'purchase':
@@ -38,7 +35,6 @@ export function sectionsChangedBy(change: Change): Section[] | undefined {
     case 'review':
       return ['rating', 'reviews'];
     case 'edit':
-      // A product may list itself as related, so a new name can show in a second section.
       if ('name' in change.fields) return undefined;
       return 'stock' in change.fields ? ['product', 'stock'] : ['product'];
     default:

@@ -1,92 +1,111 @@
 import DataLoader from 'dataloader';
-import type { Committed } from '../cache/write-path.ts';
-import { type Database, wasRolledBack } from '../db/database.ts';
-import type { Changes, PageVersion } from '../freshness/freshness.ts';
-import { type Change, type Refusal, reachesOtherPages, sectionsChangedBy } from './change.ts';
-import { type Section, swapSections } from './page.ts';
+import type { Poll } from 'shelflife/cache';
+import { type Database, rolledBackWith } from '../db/database.ts';
+import { type Change, type Result, sectionsChangedBy } from './change.ts';
+import type { Lines, Section } from './page.ts';
 
-export interface Accepted extends Committed {
-  outcome: 'done' | 'replayed';
-  id: number;
-  version: number;
-  /** A position in the primary's log at or after the commit. */
-  lsn: string;
+export interface Committed {
+  /** One for each change. */
+  results: Result[];
+  /** The sections of the product's page that the changes altered, if they were asked for and nothing else was. */
+  lines: Lines | undefined;
+  /** Null if nothing was written. */
+  xid: string | null;
+  /** A position in the primary's log at or after the commit, if Postgres would give one. */
+  lsn: string | undefined;
 }
 
-export type Result = Accepted | (Committed & { outcome: Refusal });
-export type Commit = (change: Change) => Promise<Result>;
+/** Commits changes to one product, in order: all of them, or none. */
+export type Commit = (changes: Change[]) => Promise<Committed>;
 
-type Request = Change & { sections?: Section[] };
-type Reply =
-  | { outcome: 'done'; id: number; sections?: string[] | null }
-  | { outcome: 'replayed'; id: number; version: number }
-  | { outcome: Refusal };
+export interface CommitOptions {
+  withLines: boolean;
+  /** Travels behind each commit. */
+  poll?: () => Poll;
+  onCommit?: () => void;
+}
 
-const MAX_BATCH = 64;
+interface Written {
+  results: Result[];
+  lines: string[];
+  xid: string | null;
+}
+
+const MAX_PRODUCTS = 64;
+const LOCK_NOT_AVAILABLE = '55P03';
+/** A commit that several products share gives up quickly on a row lock, so one that is blocked cannot hold up the rest. */
+const LOCK_WAIT_MS = { shared: 25, alone: 200 };
+/** A blocked write gives its connection back between tries, for this long in all. */
+const PATIENCE_MS = 1500;
+/** The written position covers a commit only if that waited for the disk. */
+const LSN = {
+  name: 'lsn',
+  text: "SELECT CASE current_setting('synchronous_commit') WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_lsn() END AS lsn",
+};
 
 /**
- * Commits changes on the primary. Changes that arrive in one turn of the event loop share one statement and one commit.
- * With `withSections`, a result carries the patch that brings the previous version of its page up to date.
+ * Products whose changes arrive in one turn of the event loop share one statement and one commit.
+ * Nothing is sent twice unless Postgres has said that it rolled the first try back.
  */
-export function committer(primary: Database, withSections: boolean, onCommit = (): void => {}): Commit {
-  const batch = new DataLoader<Request, Result | Promise<Result>>(commitBatch, {
+export function committer(database: Database, { withLines, poll, onCommit }: CommitOptions): Commit {
+  const shared = new DataLoader<Change[], Committed | undefined>(commitTogether, {
     cache: false,
-    maxBatchSize: MAX_BATCH,
+    maxBatchSize: MAX_PRODUCTS,
     batchScheduleFn: (dispatch) => setImmediate(dispatch),
   });
 
-  async function commitBatch(requests: readonly Request[]): Promise<Promise<Result>[]> {
-    // A commit raises a version once, so it takes one change for each product. Id order avoids deadlocks.
-    const together = [...new Map(requests.toReversed().map((request) => [request.id, request])).values()];
-    together.sort((a, b) => Number(a.id) - Number(b.id));
-    const results = commit(together);
+  /** Undefined for those that have to go alone: a product's second entry, and all of a commit that was rolled back. */
+  async function commitTogether(entries: readonly Change[][]): Promise<(Committed | undefined)[]> {
+    const idOf = (changes: Change[]): number => changes[0]?.id as number;
+    // Id order avoids deadlocks.
+    const together = [...new Map(entries.toReversed().map((changes) => [idOf(changes), changes])).values()];
+    together.sort((a, b) => idOf(a) - idOf(b));
+    if (together.length === 1) return entries.map(() => undefined);
+    const committed = await send(together, LOCK_WAIT_MS.shared).catch((error) => {
+      if (rolledBackWith(error)) return [];
+      throw error;
+    });
+    return entries.map((changes) => committed[together.indexOf(changes)]);
+  }
 
-    return requests.map(async (request) => {
-      if (!together.includes(request)) return batch.load(request);
+  async function commitAlone(changes: Change[]): Promise<Committed> {
+    const deadline = performance.now() + PATIENCE_MS;
+    for (;;) {
       try {
-        return (await results)[together.indexOf(request)] as Result;
+        return (await send([changes], LOCK_WAIT_MS.alone))[0] as Committed;
       } catch (error) {
-        if (together.length > 1 && wasRolledBack(error)) return commitAlone(request);
-        throw error;
+        if (rolledBackWith(error) !== LOCK_NOT_AVAILABLE || performance.now() > deadline) throw error;
       }
-    });
+    }
   }
 
-  async function commitAlone(request: Request): Promise<Result> {
-    return (await commit([request]))[0] as Result;
+  async function send(entries: Change[][], lockWaitMs: number): Promise<Committed[]> {
+    const sections = entries.map((changes) => (withLines ? sectionsOf(changes) : undefined));
+    const wanted = entries.flatMap((changes, n) => sections[n]?.map((section) => [changes[0]?.id, section]) ?? []);
+    const rider = poll?.();
+    const values = [JSON.stringify(entries.flat()), JSON.stringify(wanted), lockWaitMs];
+    const [[row], [position], polled] = await database.commit<[{ written: Written }, { lsn: string }, unknown]>(
+      { name: 'write', text: 'SELECT write_products($1, $2, $3) AS written', values },
+      LSN,
+      ...(rider ? [rider.statement] : []),
+    );
+    onCommit?.();
+    if (polled?.length) rider?.finish(polled);
+
+    const { results, lines, xid } = (row as { written: Written }).written;
+    return entries.map((changes, n) => ({
+      results: results.splice(0, changes.length),
+      lines: sections[n] && Object.fromEntries(sections[n].map((section) => [section, lines.shift()])),
+      xid,
+      lsn: position?.lsn,
+    }));
   }
 
-  async function commit(requests: Request[]): Promise<Result[]> {
-    const rows = await primary.pipeline([
-      { name: 'write', text: 'SELECT write_products($1) AS written', values: [JSON.stringify(requests)] },
-      { name: 'lsn', text: 'SELECT pg_current_wal_lsn() AS lsn' },
-    ]);
-    onCommit();
-    const [{ written }, { lsn }] = rows.flat() as [
-      { written: { results: Reply[]; changes: Changes } },
-      { lsn: string },
-    ];
-    const { results, changes } = written;
-    const ids = new Set(requests.map((request) => request.id));
-    return requests.map((request, n) => {
-      const pages = changes.pages.filter(([id]) => id === request.id || !ids.has(id));
-      return toResult(request, results[n] as Reply, { epoch: changes.epoch, pages }, lsn);
-    });
-  }
-
-  return async (change) => {
-    const request = { ...change, sections: withSections ? sectionsChangedBy(change) : undefined };
-    return reachesOtherPages(change) ? commitAlone(request) : batch.load(request);
-  };
+  // A change that alters other pages goes alone, so that a shared commit alters no more of a page than its lines.
+  return async (changes) => (sectionsOf(changes) && (await shared.load(changes))) ?? commitAlone(changes);
 }
 
-function toResult({ sections }: Request, reply: Reply, changes: Changes, lsn: string): Result {
-  if (reply.outcome === 'replayed') {
-    // The first attempt may have crashed before its barrier, so this one has to pass it.
-    return { ...reply, lsn, changes: { epoch: changes.epoch, pages: [[reply.id, reply.version]] } };
-  }
-  if (reply.outcome !== 'done') return { outcome: reply.outcome, changes };
-  const [id, version] = changes.pages.find(([id]) => id === reply.id) as PageVersion;
-  const patch = sections && reply.sections ? swapSections(id, sections, reply.sections) : undefined;
-  return { outcome: 'done', id, version, lsn, changes, patch };
+function sectionsOf(changes: Change[]): Section[] | undefined {
+  const sections = changes.map(sectionsChangedBy);
+  return sections.includes(undefined) ? undefined : [...new Set(sections.flat() as Section[])];
 }

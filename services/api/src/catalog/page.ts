@@ -1,9 +1,9 @@
 // A page is JSON with one section to a line, after a first line that holds the id and the version.
 // JSON strings hold no raw line breaks, so a section can be swapped without parsing anything.
-import type { Copy } from '../cache/copy.ts';
-import type { Load } from '../cache/read-path.ts';
-import type { Patch } from '../cache/write-path.ts';
-import type { Statement } from '../db/database.ts';
+import { hash } from 'node:crypto';
+import type { Codec, Uses } from 'shelflife/cache';
+import type { Database, Statement } from '../db/database.ts';
+import { PAGE_TABLES, PARTS } from './watch.ts';
 
 /** In page order. Each is the SQL function `page_NAME`. */
 export const SECTIONS = [
@@ -17,53 +17,96 @@ export const SECTIONS = [
   'related',
 ] as const;
 export type Section = (typeof SECTIONS)[number];
+export type Lines = Partial<Record<Section, string>>;
+
+/** One state of a page, ready to send. */
+export interface Page {
+  version: number;
+  /** Of the body, for its ETag. */
+  hash: string;
+  /** Empty when there is no such product. */
+  body: Buffer;
+}
+
+/** Reads a page from one snapshot of the database. */
+export type LoadPage = (database: Database, id: number, uses: Uses) => Promise<Page>;
 
 interface Row {
-  epoch: string;
-  version: string;
+  version: string | null;
   /** Null when there is no such product. */
   text: string | null;
 }
 
-const STAMP =
-  '(SELECT epoch FROM page_epoch), coalesce((SELECT version FROM page_versions WHERE id = $1), 0) AS version';
+const HASH_LENGTH = 12;
+const BREAK = ',\n';
+const VERSION = '(SELECT version FROM products WHERE id = $1) AS version';
 const lineOf = (section: Section): string => `(SELECT line FROM page_${section}($1))`;
 const firstLine = (id: number, version: number): string => `{"id":${id},"version":${version}`;
-const BREAK = ',\n';
 
 const EIGHT_QUERIES = SECTIONS.map((section, n) => ({
   name: `page-${section}`,
-  text: `SELECT ${lineOf(section)} AS text${n === 0 ? `, ${STAMP}` : ''}`,
+  text: `SELECT ${lineOf(section)} AS text${n === 0 ? `, ${VERSION}` : ''}`,
 }));
-const ONE_QUERY = { name: 'page', text: `SELECT ${SECTIONS.map(lineOf).join(` || '${BREAK}' || `)} AS text, ${STAMP}` };
-const BEGIN: Statement = { text: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY' };
+const ONE_QUERY = {
+  name: 'page',
+  text: `SELECT ${SECTIONS.map(lineOf).join(` || '${BREAK}' || `)} AS text, ${VERSION}`,
+};
+/** The locks come before the snapshot: a table that is rewritten after it would look empty. */
+const BEGIN: Statement = {
+  text: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ${Object.keys(PAGE_TABLES).join(', ')} IN ACCESS SHARE MODE`,
+};
 const COMMIT: Statement = { text: 'COMMIT' };
 
 /** The transaction gives all 8 queries one snapshot. */
-export const loadInEightQueries: Load = async (database, id) => {
+export const loadInEightQueries: LoadPage = async (database, id, uses) => {
   const queries = EIGHT_QUERIES.map((query) => ({ ...query, values: [id] }));
-  const rows = (await database.pipeline<Row[]>([BEGIN, ...queries, COMMIT])).flat();
-  const product = rows[0] as Row;
-  return toCopy(id, { ...product, text: product.text && rows.map((row) => row.text).join(BREAK) });
+  const rows = (await database.pipeline<Row[]>([BEGIN, ...queries, COMMIT])).slice(1, -1).flat();
+  const lines = rows.map(({ text }) => text);
+  return toPage(id, { version: rows[0]?.version ?? null, text: lines.includes(null) ? null : lines.join(BREAK) }, uses);
 };
 
-export const loadInOneQuery: Load = async (database, id) =>
-  toCopy(id, await database.one<Row>({ ...ONE_QUERY, values: [id] }));
+export const loadInOneQuery: LoadPage = async (database, id, uses) =>
+  toPage(id, await database.one<Row>({ ...ONE_QUERY, values: [id] }), uses);
 
-function toCopy(id: number, { epoch, version, text }: Row): Copy {
-  const body = text === null ? '' : `${firstLine(id, Number(version))}${BREAK}${text}}`;
-  return { epoch, version: Number(version), loadedAt: Date.now(), body: Buffer.from(body) };
+function toPage(id: number, { version, text }: Row, uses: Uses): Page {
+  uses('products', { id });
+  if (text === null) return pageOf(0, Buffer.alloc(0));
+
+  const lines = text.split(BREAK);
+  const shared = (['breadcrumb', 'related'] as const).map((section) => lines[SECTIONS.indexOf(section)]);
+  type Shared = { brand: { id: number } } & Record<'breadcrumb' | 'related', { id: number }[]>;
+  const { brand, breadcrumb, related }: Shared = JSON.parse(`{${shared.join()}}`);
+  for (const table of PARTS) uses(table, { product_id: id });
+  uses('brands', { id: brand.id });
+  uses('categories', { id: breadcrumb.map((category) => category.id) });
+  uses('products', { id: related.map((product) => product.id) }, ['name']);
+  return pageOf(Number(version), Buffer.from(`${firstLine(id, Number(version))}${BREAK}${text}}`));
 }
 
-/** Replaces `sections` with `lines`. The last section, which closes the object, is never one that a write returns. */
-export function swapSections(id: number, sections: Section[], lines: string[]): Patch {
-  return (previous, version) => {
-    // As latin1, each byte is one character, so the untouched sections are copied and never decoded.
-    const page = previous.toString('latin1').split(BREAK);
-    page[0] = firstLine(id, version);
-    sections.forEach((section, n) => {
-      page[1 + SECTIONS.indexOf(section)] = Buffer.from(lines[n] as string).toString('latin1');
-    });
-    return Buffer.from(page.join(BREAK), 'latin1');
-  };
+function pageOf(version: number, body: Buffer): Page {
+  return { version, hash: hash('sha1', body).slice(0, HASH_LENGTH), body };
 }
+
+/** The page with some sections replaced. The last section, which closes the object, is never one that a write returns. */
+export function withLines({ body }: Page, id: number, version: number, changed: Lines): Page {
+  // As latin1, each byte is one character, so the untouched sections are copied and never decoded.
+  const [, ...before] = body.toString('latin1').split(BREAK);
+  const lines = SECTIONS.map((section, n) => {
+    const line = changed[section];
+    return line === undefined ? before[n] : Buffer.from(line).toString('latin1');
+  });
+  return pageOf(version, Buffer.from([firstLine(id, version), ...lines].join(BREAK), 'latin1'));
+}
+
+/** A hit decodes nothing: the body is sent from the bytes that were kept. */
+export const pageCodec: Codec<Page> = {
+  encode: ({ version, hash, body }) => Buffer.concat([Buffer.from(`${hash}${version}\n`), body]),
+  decode(bytes: Buffer) {
+    const end = bytes.indexOf(0x0a);
+    return {
+      version: Number(bytes.toString('latin1', HASH_LENGTH, end)),
+      hash: bytes.toString('latin1', 0, HASH_LENGTH),
+      body: bytes.subarray(end + 1),
+    };
+  },
+};

@@ -10,6 +10,10 @@ CREATE FUNCTION pg_temp.pick(id bigint, salt integer, choices text[]) RETURNS te
 CREATE TEMP TABLE foreign_keys ON COMMIT DROP AS
   SELECT conrelid::regclass AS owner, conname AS name, pg_get_constraintdef(oid) AS definition FROM pg_constraint
   WHERE contype = 'f' AND confrelid IN ('products'::regclass, 'brands'::regclass, 'categories'::regclass);
+CREATE TEMP TABLE row_triggers ON COMMIT DROP AS
+  SELECT tgrelid::regclass AS owner, tgname AS name, CASE tgenabled WHEN 'A' THEN 'ALWAYS' END AS mode FROM pg_trigger
+  WHERE NOT tgisinternal AND tgenabled IN ('O', 'A') AND tgrelid = ANY (
+    '{products,variants,images,stock,reviews,review_counts,related_products,product_search}'::regclass[]);
 CREATE TEMP TABLE word_indexes ON COMMIT DROP AS
   SELECT indexrelid::regclass::text AS name, pg_get_indexdef(indexrelid) AS definition FROM pg_index
   WHERE indrelid = 'product_search'::regclass AND NOT indisprimary;
@@ -18,7 +22,10 @@ DECLARE
   item record;
 BEGIN
   FOR item IN SELECT * FROM foreign_keys LOOP
-    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I, DISABLE TRIGGER USER', item.owner, item.name);
+    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', item.owner, item.name);
+  END LOOP;
+  FOR item IN SELECT * FROM row_triggers LOOP
+    EXECUTE format('ALTER TABLE %s DISABLE TRIGGER %I', item.owner, item.name);
   END LOOP;
   FOR item IN SELECT * FROM word_indexes LOOP EXECUTE 'DROP INDEX ' || item.name; END LOOP;
 END $$;
@@ -92,7 +99,6 @@ WHERE id + 12 * position <= size ORDER BY 1, 2;
 
 INSERT INTO review_counts SELECT product_id, rating, count(*) FROM reviews GROUP BY 1, 2 ORDER BY 1, 2;
 INSERT INTO product_search SELECT id, name_length, name_words, all_words FROM product_search_source;
-INSERT INTO page_versions (id) SELECT id FROM products;
 
 DO $$
 DECLARE
@@ -100,6 +106,9 @@ DECLARE
 BEGIN
   FOR item IN SELECT * FROM word_indexes LOOP EXECUTE item.definition; END LOOP;
   FOR item IN SELECT * FROM foreign_keys LOOP
-    EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s, ENABLE TRIGGER USER', item.owner, item.name, item.definition);
+    EXECUTE format('ALTER TABLE %s ADD CONSTRAINT %I %s', item.owner, item.name, item.definition);
+  END LOOP;
+  FOR item IN SELECT * FROM row_triggers LOOP
+    EXECUTE format('ALTER TABLE %s ENABLE %s TRIGGER %I', item.owner, item.mode, item.name);
   END LOOP;
 END $$;

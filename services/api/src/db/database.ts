@@ -1,6 +1,6 @@
 import pg from 'pg';
 import type { Logger } from 'pino';
-import { Unavailable } from '../unavailable.ts';
+import { Unavailable } from 'shelflife/cache';
 
 /** `query_timeout` gives up on this statement sooner than the pool would. */
 export type Statement = pg.QueryConfig & { query_timeout?: number };
@@ -20,8 +20,8 @@ export interface DatabaseOptions {
 const MAX_WAITING = 1000;
 /** The server gets this long to report its own timeout before the connection counts as hung. */
 const GRACE_MS = 250;
-/** SQLSTATE classes that say "not now": connection, rollback, resources, lock not available, shutdown or timeout. */
-const TRANSIENT = /^(08|40|53|55P03|57)/;
+/** SQLSTATE classes that say "not now": connection, read-only, rollback, resources, lock not available, shutdown or timeout. */
+const TRANSIENT = /^(08|25006|40|53|55P03|57)/;
 
 /** A connection pool in which every wait is bounded and every outage is an `Unavailable`. */
 export class Database {
@@ -40,7 +40,7 @@ export class Database {
       query_timeout: statementMs + GRACE_MS,
       idle_in_transaction_session_timeout: statementMs,
       idleTimeoutMillis: 60_000,
-      options: '-c plan_cache_mode=force_generic_plan -c jit=off',
+      options: '-c plan_cache_mode=force_generic_plan -c jit=off -c default_transaction_isolation=read\\ committed',
     });
     this.pool.on('error', (err) => log.warn({ database: name, reason: err.message }, 'idle connection lost'));
     // A checked-out client also reports a lost connection through its queries, where it is handled.
@@ -59,20 +59,39 @@ export class Database {
   }
 
   /** Runs the statements in order on one connection, in one round trip, and returns the rows of each. */
-  async pipeline<Rows extends unknown[]>(statements: Statement[]): Promise<{ [N in keyof Rows]: Rows[N][] }> {
+  pipeline<Rows extends unknown[]>(statements: Statement[]): Promise<{ [N in keyof Rows]: Rows[N][] }> {
+    return this.#send(statements, statements.length) as Promise<{ [N in keyof Rows]: Rows[N][] }>;
+  }
+
+  /** Like `pipeline`, but only `write` can fail it: once that has committed, a later statement that fails has no rows. */
+  commit<Rows extends unknown[]>(
+    write: Statement,
+    ...afterwards: Statement[]
+  ): Promise<{ [N in keyof Rows]: Rows[N][] }> {
+    return this.#send([write, ...afterwards], 1) as Promise<{ [N in keyof Rows]: Rows[N][] }>;
+  }
+
+  async #send(statements: Statement[], essential: number): Promise<unknown[][]> {
     if (this.pool.waitingCount >= MAX_WAITING) throw new Unavailable(`The ${this.#name} database is overloaded.`);
     let client: pg.PoolClient | undefined;
+    let broken = false;
+    const excuse = (cause: unknown): { rows: unknown[] } => {
+      broken ||= !isRefusal(cause);
+      return { rows: [] };
+    };
     try {
       client = await this.pool.connect();
-      const results = await Promise.all(sendTogether(client, statements));
-      client.release();
-      return results.map((result) => result.rows) as { [N in keyof Rows]: Rows[N][] };
+      const sent = sendTogether(client, statements);
+      const results = await Promise.all(sent.map((result, n) => (n < essential ? result : result.catch(excuse))));
+      return results.map((result) => result.rows);
     } catch (cause) {
-      const refused = cause instanceof pg.DatabaseError && cause.severity === 'ERROR';
+      excuse(cause);
+      if (isRefusal(cause) && !TRANSIENT.test(cause.code ?? '')) throw cause;
+      const trouble = isRefusal(cause) && cause.code === '25006' ? 'is read-only' : 'did not answer in time';
+      throw new Unavailable(`The ${this.#name} database ${trouble}.`, { cause });
+    } finally {
       // A failure inside a pipelined transaction is rolled back by its COMMIT, so that connection can serve again.
-      client?.release(!refused);
-      if (refused && !TRANSIENT.test(cause.code ?? '')) throw cause;
-      throw new Unavailable(`The ${this.#name} database did not answer in time.`, { cause });
+      client?.release(broken);
     }
   }
 
@@ -90,8 +109,12 @@ function sendTogether(client: pg.PoolClient, statements: Statement[]): Promise<p
   return results;
 }
 
-/** True when Postgres itself rejected the statement, so that none of it was committed. */
-export function wasRolledBack(error: unknown): boolean {
-  const cause = error instanceof Unavailable ? error.cause : error;
+function isRefusal(cause: unknown): cause is pg.DatabaseError {
   return cause instanceof pg.DatabaseError && cause.severity === 'ERROR';
+}
+
+/** The SQLSTATE, if Postgres itself rejected the statement, so that none of it was committed. */
+export function rolledBackWith(error: unknown): string | undefined {
+  const cause = error instanceof Unavailable ? error.cause : error;
+  return isRefusal(cause) ? cause.code : undefined;
 }

@@ -1,6 +1,7 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { Logger } from 'pino';
+import { Unavailable } from 'shelflife/cache';
 import type { Metrics } from '../metrics.ts';
 import type { Parts } from '../wiring.ts';
 import { type Access, guardChanges } from './access.ts';
@@ -8,10 +9,11 @@ import { pageRoute } from './page-route.ts';
 import { searchRoute } from './search-route.ts';
 import { type App, createServer } from './server.ts';
 import { switchRoutes } from './switch-routes.ts';
+import { tracer } from './trace.ts';
 import { writeRoutes } from './write-routes.ts';
 
 export interface AppParts {
-  config: Access;
+  config: Access & { SLOW_REQUEST_MS: number };
   parts: Parts;
   metrics: Metrics;
   log: Logger;
@@ -20,6 +22,10 @@ export interface AppParts {
 
 export async function createApp({ config, parts, metrics, log, redisNodes }: AppParts): Promise<App> {
   const app = createServer(log, metrics.onProblem);
+  app.addHook('onSend', ({ id }, reply, _payload, done) => {
+    reply.header('x-request-id', id);
+    done();
+  });
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',
@@ -30,18 +36,19 @@ export async function createApp({ config, parts, metrics, log, redisNodes }: App
   });
   await app.register(swaggerUi, { routePrefix: '/docs' });
 
-  pageRoute(app, parts, metrics);
-  searchRoute(app, parts, metrics);
+  const trace = tracer(log, config.SLOW_REQUEST_MS);
+  pageRoute(app, parts, metrics, trace);
+  searchRoute(app, parts, metrics, trace);
   await app.register(async (changes: App) => {
     changes.addHook('onRequest', guardChanges(config));
-    writeRoutes(changes, parts, metrics);
+    writeRoutes(changes, parts, metrics, trace);
     switchRoutes(changes, parts.switchboard, redisNodes);
   });
 
   app.get('/', { schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
   app.get('/healthz', { schema: { summary: 'The process is alive' } }, async () => ({ status: 'alive' }));
   app.get('/readyz', { schema: { summary: 'This instance can tell which pages are current' } }, async () => {
-    await parts.freshness.ready(0);
+    if (!parts.cache.status().leased) throw new Unavailable('This instance cannot poll the primary database.');
     return { status: 'ready' };
   });
   app.get('/metrics', { schema: { summary: 'Prometheus metrics' } }, (_request, reply) => {

@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import Negotiator from 'negotiator';
-import type { Copy } from '../cache/copy.ts';
-import { ENTRY_OVERHEAD_BYTES, unpooled } from '../cache/memory.ts';
+import type { Page } from '../catalog/page.ts';
 
 const MAX_BYTES = 8 * 2 ** 20;
+const ENTRY_OVERHEAD_BYTES = 300;
 
 /** Clients send the same few headers again and again. */
 const preferences = new LRUCache<string, boolean>({
@@ -17,19 +17,19 @@ export function wantsGzip(acceptEncoding: string | undefined): boolean {
   return acceptEncoding !== undefined && preferences.memo(acceptEncoding);
 }
 
-/** Compresses each copy of a page once, whichever tier it comes from. */
-export function pageCompressor(): (id: number, copy: Copy) => Buffer {
-  const recent = new LRUCache<number, Copy>({
+/** Compresses each state of a page once, whichever tier it comes from. */
+export function pageCompressor(): (id: number, page: Page) => Buffer {
+  const recent = new LRUCache<number, { hash: string; packed: Buffer }>({
     maxSize: MAX_BYTES,
-    sizeCalculation: ({ body }) => body.length + ENTRY_OVERHEAD_BYTES,
+    sizeCalculation: ({ packed }) => packed.length + ENTRY_OVERHEAD_BYTES,
   });
 
-  return (id, { epoch, version, loadedAt, body }) => {
+  return (id, { hash, body }) => {
     const known = recent.get(id);
-    // A new load counts as a new copy even at the same version, so the TTL bounds these bytes too.
-    if (known?.loadedAt === loadedAt && known.version === version && known.epoch === epoch) return known.body;
-    const packed = unpooled(gzipSync(body, { chunkSize: 2048 }));
-    recent.set(id, { epoch, version, loadedAt, body: packed });
+    if (known?.hash === hash) return known.packed;
+    // zlib gives a slice of a larger Buffer, which would stay alive beyond the limit.
+    const packed = Buffer.from(new Uint8Array(gzipSync(body, { chunkSize: 2048 })).buffer);
+    recent.set(id, { hash, packed });
     return packed;
   };
 }

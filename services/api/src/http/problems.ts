@@ -7,7 +7,6 @@ import type {
   FastifySchemaValidationError,
 } from 'fastify';
 import type { Logger } from 'pino';
-import { Unavailable } from '../unavailable.ts';
 
 /** An error whose message is meant for the client. */
 export class Problem extends Error {
@@ -33,7 +32,7 @@ export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem 
     throw new Problem(405, `This path takes ${allowed.join(', ')}.`);
   });
   app.setErrorHandler((err: FastifyError, request, reply) => {
-    const status = err instanceof Unavailable ? 503 : (err.statusCode ?? 500);
+    const status = err.statusCode ?? 500;
     const context = { err, requestId: request.id, method: request.method, url: request.url };
     if (status === 500) log.error(context, 'request failed');
     if (status === 503 && performance.now() > quietUntil) {

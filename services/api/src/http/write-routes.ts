@@ -1,14 +1,15 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Static, Type } from 'typebox';
 import type { Change, Preconditions, Refusal } from '../catalog/change.ts';
+import type { Write, WriteSpent } from '../catalog/write-path.ts';
 import type { Metrics } from '../metrics.ts';
-import type { Catalog } from '../wiring.ts';
-import { etagOf, preconditionsOf } from './conditional.ts';
-import { wantsGzip } from './gzip.ts';
+
+import { etagOfWrite, preconditionsOf } from './conditional.ts';
 import { Problem } from './problems.ts';
 import { NewProduct, PROBLEMS, ProductEdit, ProductId, Purchase, PurchaseHeaders, Review, Written } from './schemas.ts';
 import { giveReadToken } from './search-route.ts';
 import type { App } from './server.ts';
+import type { Trace } from './trace.ts';
 
 const REFUSALS: Record<Refusal, [status: number, detail: string]> = {
   'not-found': [404, 'There is no such product.'],
@@ -19,8 +20,9 @@ const REFUSALS: Record<Refusal, [status: number, detail: string]> = {
 
 export function writeRoutes(
   app: App,
-  parts: { catalog: Pick<Catalog, 'write'> },
+  parts: { catalog: { write: Write } },
   metrics: Pick<Metrics, 'onRequest' | 'onWrite'>,
+  trace: Trace,
 ): void {
   const params = ProductId;
   const created = { 201: Written, ...PROBLEMS };
@@ -76,22 +78,18 @@ export function writeRoutes(
 
   async function write(reply: FastifyReply, status: number, change: Change): Promise<Static<typeof Written>> {
     const began = performance.now();
-    const result = await parts.catalog.write(change);
+    const spent: WriteSpent = {};
+    const { result, epoch, lsn } = await trace(reply.request, spent, parts.catalog.write(change, spent));
     const ms = performance.now() - began;
     metrics.onRequest('write', ms);
     metrics.onWrite(result.outcome);
     if (result.outcome !== 'done' && result.outcome !== 'replayed') throw new Problem(...REFUSALS[result.outcome]);
 
-    const { id, version, lsn, changes } = result;
+    const { id, version } = result;
     giveReadToken(reply, lsn);
     reply.code(status).header('server-timing', `write;dur=${ms.toFixed(2)}`);
     if (result.outcome === 'replayed') reply.header('idempotent-replayed', 'true');
-    if (changes.epoch && (change.kind === 'edit' || change.kind === 'create')) {
-      reply.header(
-        'etag',
-        etagOf({ epoch: changes.epoch, version }, wantsGzip(reply.request.headers['accept-encoding'])),
-      );
-    }
+    if (change.kind === 'edit' || change.kind === 'create') reply.header('etag', etagOfWrite(epoch, version));
     return { id, version };
   }
 }

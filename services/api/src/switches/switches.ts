@@ -15,6 +15,7 @@ export const SwitchesSchema = Type.Object(
     refresh: onOff('On a write, swap the changed section into the cached page instead of deleting it.'),
     share: onOff('Let concurrent misses wait for one load.'),
     oneQuery: onOff('Load a page in one statement instead of 8.'),
+    lists: onOff('Keep search results in the cache too, which makes them as fresh as pages.'),
     lock: onOff('Queue the writers of a product in Redis.'),
     guard: onOff('Never serve a page below its floor. Off is unsafe, and lasts five minutes.'),
     ttlSeconds: Type.Integer({ minimum: 1, maximum: 86_400, description: 'The longest that any copy lives.' }),
@@ -31,9 +32,27 @@ const SAFE = { lock: 'on', guard: 'on' } as const;
 
 /** A stage is a preset of switches. It leaves the TTL and the cache nodes as they are. */
 export const STAGES: Record<Stage, Preset> = {
-  baseline: { ...SAFE, cache: 'off', memory: 'off', replica: 'off', refresh: 'off', share: 'off', oneQuery: 'off' },
-  cached: { ...SAFE, cache: 'on', memory: 'off', replica: 'search', refresh: 'off', share: 'on', oneQuery: 'off' },
-  tuned: { ...SAFE, cache: 'on', memory: 'on', replica: 'on', refresh: 'on', share: 'on', oneQuery: 'on' },
+  baseline: {
+    ...SAFE,
+    cache: 'off',
+    memory: 'off',
+    replica: 'off',
+    refresh: 'off',
+    share: 'off',
+    oneQuery: 'off',
+    lists: 'off',
+  },
+  cached: {
+    ...SAFE,
+    cache: 'on',
+    memory: 'off',
+    replica: 'search',
+    refresh: 'off',
+    share: 'on',
+    oneQuery: 'off',
+    lists: 'off',
+  },
+  tuned: { ...SAFE, cache: 'on', memory: 'on', replica: 'on', refresh: 'on', share: 'on', oneQuery: 'on', lists: 'on' },
 };
 
 export function stageOf(switches: Switches): Stage | 'custom' {

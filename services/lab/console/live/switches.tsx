@@ -11,6 +11,7 @@ const TOGGLES = {
   refresh: 'Refresh',
   share: 'Shared loads',
   oneQuery: 'One query',
+  lists: 'Cache searches',
   lock: 'Lock',
   guard: 'Guard',
 } satisfies Partial<Record<keyof Switches, string>>;

@@ -5,7 +5,7 @@ import { until } from '../until.ts';
 import type { FinalProduct } from './history.ts';
 
 /** The version of the product `p`. */
-const VERSION = '(SELECT version FROM page_versions WHERE id = p.id)';
+const VERSION = 'p.version';
 /** The brands and categories that the checker made, so that they are removed even if the lab is killed. */
 const LABELS = 'CREATE TABLE IF NOT EXISTS lab.labels (brand_id integer, category_id integer)';
 /** Long enough for reads to queue behind the rewrite, with snapshots from before it. */

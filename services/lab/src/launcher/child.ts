@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
-import { within } from '../../../api/src/within.ts';
+import { within } from '../../../../cache/within.ts';
 import { Failure } from '../failure.ts';
 import { until } from '../until.ts';
 

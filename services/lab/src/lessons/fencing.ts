@@ -1,8 +1,8 @@
-import { committer } from '../../../api/src/catalog/commit.ts';
-import { type Lock, noLock, RedisLock } from '../../../api/src/lock/lock.ts';
+import { ApiRefusal } from '../api-client.ts';
 import { gate } from '../gate.ts';
-import { type Block, type Step, text, toneOf } from '../report.ts';
-import { type Classroom, excerpt, type Lesson } from './classroom.ts';
+import { type Step, toneOf } from '../report.ts';
+import type { Classroom, Lesson } from './classroom.ts';
+import { explain } from './terms.ts';
 
 const LOCK_MS = 200;
 
@@ -10,81 +10,74 @@ const LOCK_MS = 200;
 type Sell = (id: number, seen: number) => Promise<boolean>;
 
 export const fencing: Lesson = async (classroom) => {
-  const { stack, connections } = classroom;
-  const lock = new RedisLock(connections.redis[0], connections.bus, { ttlMs: LOCK_MS });
-  const commit = committer(connections.primary, false);
-
+  const { primary, gateway } = classroom.stack;
   const trusting: Sell = async (id, seen) => {
-    await stack.primary.query({
-      text: 'UPDATE stock SET available = $2 WHERE product_id = $1',
-      values: [id, seen - 1],
-    });
+    await primary.query({ text: 'UPDATE stock SET available = $2 WHERE product_id = $1', values: [id, seen - 1] });
     return true;
   };
-  const checked: Sell = async (id) =>
-    (await commit({ kind: 'purchase', id, fields: { quantity: 1 } })).outcome === 'done';
-
-  const unlocked = await race(classroom, 'With no lock', noLock, trusting);
-  const overrun = await race(classroom, `With a ${LOCK_MS} ms lock whose holder pauses`, lock, trusting);
-  const fenced = await race(classroom, 'The same pause, with the check inside the UPDATE', lock, checked);
-  const ok = unlocked.sold === 2 && overrun.sold === 2 && fenced.sold === 1;
-  return {
-    ok,
-    data: {
-      units: 1,
-      soldWithNoLock: unlocked.sold,
-      soldWithExpiredLock: overrun.sold,
-      soldWithDatabaseCheck: fenced.sold,
-    },
-    blocks: [
-      unlocked.timeline,
-      overrun.timeline,
-      fenced.timeline,
-      text(
-        ok
-          ? 'A lock that expires can order writers, but only the database can refuse one.'
-          : 'The sales were not as expected.',
-        toneOf(ok),
-      ),
-      excerpt('catalog/migrations/005.do.writes.sql', 'CREATE FUNCTION buy_product'),
-    ],
+  const checked: Sell = async (id) => {
+    const reply = await gateway.send('POST', `/products/${id}/purchases`, { quantity: 1 });
+    if (reply.status >= 300 && reply.status !== 409) throw new ApiRefusal(reply);
+    return reply.status < 300;
   };
+
+  classroom.show(explain('lock'));
+  const soldWithNoLock = await race(classroom, 'With no lock', false, trusting);
+  classroom.record({ units: 1, soldWithNoLock });
+  const soldWithExpiredLock = await race(classroom, `With a ${LOCK_MS} ms lock whose holder freezes`, true, trusting);
+  classroom.record({ soldWithExpiredLock });
+  classroom.show(explain('fencing'));
+  const soldWithDatabaseCheck = await race(
+    classroom,
+    'The same freeze, with fencing: the UPDATE checks the stock',
+    true,
+    checked,
+  );
+  classroom.record({ soldWithDatabaseCheck });
+
+  const ok = soldWithNoLock === 2 && soldWithExpiredLock === 2 && soldWithDatabaseCheck === 1;
+  const sales = `Of 1 unit in stock, ${soldWithNoLock} were sold with no lock, ${soldWithExpiredLock} with a lock that ran out, and ${soldWithDatabaseCheck} when the database checked each sale.`;
+  const moral = ok
+    ? 'A lock that expires can order writers, but only the database can refuse one.'
+    : 'That should have been 2, 2 and 1.';
+  return { ok, conclusion: `${sales} ${moral}` };
 };
 
-/** Two buyers want the last unit. A pauses between looking and buying until B has finished. */
-async function race(
-  { stack, newProduct }: Classroom,
-  title: string,
-  lock: Lock,
-  sell: Sell,
-): Promise<{ sold: number; timeline: Block }> {
-  const id = await newProduct('The last lantern', 1);
+/** Two buyers want the last unit. A freezes between looking and buying until B has finished. Gives the units sold. */
+async function race(classroom: Classroom, title: string, locked: boolean, sell: Sell): Promise<number> {
+  classroom.step(title);
+  const id = await classroom.newProduct('The last lantern', 1);
   const steps: Step[] = [];
-  const pause = gate();
+  const frozen = gate();
   let sold = 0;
 
-  function buy(actor: 'A' | 'B'): Promise<void> {
-    return lock.around(id, async () => {
-      if (lock !== noLock)
-        steps.push({ actor, text: actor === 'A' ? 'takes the lock' : 'takes the lock once it has expired' });
-      const { available } = await stack.primary.one<{ available: number }>({
-        text: 'SELECT available FROM stock WHERE product_id = $1',
-        values: [id],
-      });
-      steps.push({ actor, text: `sees ${available} in stock${actor === 'A' ? ', and pauses' : ''}` });
-      if (actor === 'A') await pause.pass();
-      const bought = available > 0 && (await sell(id, available));
-      sold += Number(bought);
-      const result = bought ? `buys it: ${sold} sold, of 1` : 'is refused by Postgres: sold out';
-      steps.push(
-        actor === 'A' ? { actor, text: `wakes and ${result}`, tone: toneOf(sold === 1) } : { actor, text: result },
-      );
+  async function buy(actor: 'A' | 'B', freeze?: () => Promise<void>): Promise<void> {
+    const { available } = await classroom.stack.primary.one<{ available: number }>({
+      text: 'SELECT available FROM stock WHERE product_id = $1',
+      values: [id],
     });
+    steps.push({ actor, text: `sees ${available} in stock${freeze ? ', and freezes' : ''}` });
+    await freeze?.();
+    const bought = available > 0 && (await sell(id, available));
+    sold += Number(bought);
+    const result = bought ? `buys it: ${sold} sold, of 1` : 'is refused by Postgres: sold out';
+    steps.push(freeze ? { actor, text: `wakes and ${result}`, tone: toneOf(sold === 1) } : { actor, text: result });
   }
 
-  const first = buy('A');
-  await Promise.race([pause.reached, first]);
-  await buy('B').finally(pause.open);
-  await first;
-  return { sold, timeline: { kind: 'timeline', title, steps } };
+  async function buyLocked(actor: 'A' | 'B', freeze?: () => Promise<void>): Promise<void> {
+    const instance = await classroom.newInstance();
+    const work = (): Promise<void> => {
+      steps.push({ actor, text: freeze ? 'takes the lock' : 'takes the lock once it has expired' });
+      // A live holder renews its lock. A closed instance, like a frozen one, cannot.
+      return buy(actor, freeze && (() => instance.close().then(freeze)));
+    };
+    await instance.lock(`lesson-${id}`, work, { ttlMs: LOCK_MS, waitMs: 3000 });
+  }
+
+  const buyer = locked ? buyLocked : buy;
+  const first = buyer('A', frozen.pass);
+  await Promise.race([frozen.reached, first]);
+  await Promise.all([buyer('B').finally(frozen.open), first]);
+  classroom.show({ kind: 'timeline', title, steps });
+  return sold;
 }

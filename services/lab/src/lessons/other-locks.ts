@@ -1,9 +1,10 @@
-// The locks that the lesson holds against the service's own. Each is written to be as quick as its design allows.
+// The locks that the lesson holds against the library's. Each is written to be as quick as its design allows.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import type { Lock } from '../../../api/src/lock/lock.ts';
-import { defineScript } from '../../../api/src/redis/script.ts';
+
+/** Runs `work` under the lock, and resolves once Redis has answered the release. */
+export type Lock = (name: string, work: () => Promise<void>) => Promise<void>;
 
 const TTL_SECONDS = 10;
 
@@ -11,12 +12,10 @@ function pollingLock<Token>(
   take: (key: string) => Promise<Token | undefined>,
   release: (key: string, token: Token) => Promise<unknown>,
 ): Lock {
-  return {
-    async around(name, work) {
-      let token = await take(String(name));
-      while (token === undefined) token = await sleep(1).then(() => take(String(name)));
-      return work().finally(() => release(String(name), token));
-    },
+  return async (name, work) => {
+    let token = await take(name);
+    while (token === undefined) token = await sleep(1).then(() => take(name));
+    return work().finally(() => release(name, token));
   };
 }
 
@@ -48,11 +47,9 @@ export function transactionalLock(redis: Redis): Lock {
 /** SET NX PX, asked again every millisecond. */
 export function polledNxLock(redis: Redis): Lock {
   const lua = "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call('DEL', KEYS[1]) end";
-  return pollingLock(
-    async (key) => {
-      const token = randomUUID();
-      return (await redis.set(key, token, 'PX', TTL_SECONDS * 1000, 'NX')) ? token : undefined;
-    },
-    defineScript(redis, 'compareAndDelete', 1, lua),
-  );
+  redis.defineCommand('compareAndDelete', { numberOfKeys: 1, lua });
+  return pollingLock(async (key) => {
+    const token = randomUUID();
+    return (await redis.set(key, token, 'PX', TTL_SECONDS * 1000, 'NX')) ? token : undefined;
+  }, Reflect.get(redis, 'compareAndDelete').bind(redis));
 }

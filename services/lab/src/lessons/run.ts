@@ -1,15 +1,13 @@
 import { CLAIM } from '../../../../loadtest/lib/model.ts';
-import { openConnections } from '../../../api/src/connections.ts';
-import { Freshness } from '../../../api/src/freshness/freshness.ts';
-import { healReplica } from '../faults/replica.ts';
 import { type Report, text } from '../report.ts';
-import type { Run } from '../run/run.ts';
+import { type Run, unlessStopped } from '../run/run.ts';
 import type { Stack } from '../stack.ts';
-import type { Lesson, LessonOptions } from './classroom.ts';
+import { Classroom, type Lesson, type LessonOptions } from './classroom.ts';
 import { fencing } from './fencing.ts';
 import { LESSONS, type LessonName } from './list.ts';
 import { lock } from './lock.ts';
 import { lru } from './lru.ts';
+import { quote } from './quotes.ts';
 import { replicaLag } from './replica-lag.ts';
 import { ringLesson } from './ring.ts';
 import { staleFill } from './stale-fill.ts';
@@ -24,40 +22,24 @@ const TEACH: Record<LessonName, Lesson> = {
   stampede,
   'stale-fill': staleFill,
 };
-const OWNER = 'lesson';
 
-/** Runs a lesson at the `cached` stage, and then puts the stack back as it was. */
+/** Runs a lesson at the `cached` stage, and then puts the stack back as it was. Stop gives what it had found so far. */
 export function runLesson(
   stack: Stack,
   run: Run,
   { lesson, ...options }: LessonOptions & { lesson: LessonName },
 ): Promise<Report> {
-  const { topology, settings, log } = stack;
-  run.say(LESSONS[lesson]);
-
   return stack.restoringSwitches(async () => {
     await stack.set({ stage: 'cached', cacheNodes: 1, ttlSeconds: CLAIM.ttlSeconds });
-    const REDIS_URL = topology.redis.map(({ url }) => url) as [string, ...string[]];
-    const connections = await openConnections(
-      {
-        DATABASE_URL: topology.primary,
-        REPLICA_URL: undefined,
-        REDIS_URL,
-        REDIS_CLUSTER: settings.REDIS_CLUSTER,
-        POOL_SIZE: 2,
-      },
-      log,
-    );
-    const freshness = new Freshness(connections.poller, connections.bus, log);
-    try {
-      await freshness.ready(5000);
-      const newProduct = (name: string, stock = 0): Promise<number> =>
-        stack.createProduct(OWNER, { name, priceCents: 1000, stock });
-      const report = await TEACH[lesson]({ stack, run, connections, freshness, newProduct }, options);
-      return { ...report, data: { lesson, ...report.data }, blocks: [text(LESSONS[lesson]), ...report.blocks] };
-    } finally {
-      await freshness.close();
-      await Promise.all([connections.close(), healReplica(stack), stack.removeProducts(OWNER)]);
-    }
+    const classroom = new Classroom(stack, run);
+    const verdict = await unlessStopped(run, TEACH[lesson](classroom, options)).finally(() => classroom.tidy());
+    if (verdict) classroom.show(quote(lesson));
+    const { blocks, data } = classroom;
+    return {
+      ok: false,
+      ...verdict,
+      data: { lesson, ...data },
+      blocks: blocks.length ? [text(LESSONS[lesson]), ...blocks] : [],
+    };
   });
 }

@@ -1,13 +1,13 @@
-import { separateFlights, sharedFlights } from '../../../api/src/cache/flights.ts';
-import type { Load, Read } from '../../../api/src/cache/read-path.ts';
+import type { Cache } from 'shelflife/cache';
 import { loadInEightQueries } from '../../../api/src/catalog/page.ts';
-import { pageQueries } from '../example/meter.ts';
-import { count, text, toneOf } from '../report.ts';
+import { Database, type Statement } from '../../../api/src/db/database.ts';
+import { type Bar, count, text, toneOf } from '../report.ts';
 import { until } from '../until.ts';
-import { type Classroom, excerpt, type Lesson, readerWith, storeOn } from './classroom.ts';
+import type { Classroom, Lesson, Pages } from './classroom.ts';
+import { explain } from './terms.ts';
 
 const READERS = 500;
-const TTL_MS = 1000;
+const TTL_SECONDS = 1;
 
 interface Wave {
   loads: number;
@@ -15,52 +15,66 @@ interface Wave {
   ms: number;
 }
 
+/** A pool that only the lesson uses, so that nobody else's reads are counted. */
+class CountingDatabase extends Database {
+  queries = 0;
+
+  override async pipeline<Rows extends unknown[]>(statements: Statement[]): Promise<{ [N in keyof Rows]: Rows[N][] }> {
+    const rows = await super.pipeline<Rows>(statements);
+    this.queries += statements.filter(({ text }) => !/^(BEGIN|COMMIT)/.test(text)).length;
+    return rows;
+  }
+}
+
 export const stampede: Lesson = async (classroom) => {
-  const [separate, shared] = [await wave(classroom, false), await wave(classroom, true)];
+  const instances = [await classroom.newInstance(), await classroom.newInstance()];
+  const bars: Bar[] = [];
+  const separate = await wave(classroom, instances, false);
+  classroom.record({ readers: READERS, separate });
+  bars.push(barOf('each loads it', separate));
+  const title = `Queries when ${READERS} readers on two instances arrive just after the page expires`;
+  classroom.show(explain('stampede', 'instance', 'load'), { kind: 'bars', title, bars });
+
+  const shared = await wave(classroom, instances, true);
+  classroom.record({ shared });
+  bars.push(barOf('shared loads', shared));
+  classroom.show(
+    text(
+      'Within an instance, readers wait for the load that has begun. Across instances, the first claims it in Redis.',
+    ),
+  );
+
   const ok = shared.loads === 1 && separate.loads > 1;
-  const told = ({ loads, queries, ms }: Wave): string =>
-    `${count(queries)} queries in ${count(loads)} ${loads === 1 ? 'load' : 'loads'}; all answered in ${count(ms)} ms`;
-  return {
-    ok,
-    data: { readers: READERS, separate, shared },
-    blocks: [
-      {
-        kind: 'bars',
-        title: `${READERS} readers on two instances arrive just after the page expires. Postgres counts:`,
-        bars: [
-          { label: 'each loads it', value: separate.queries, text: told(separate), tone: 'bad' },
-          { label: 'shared loads', value: shared.queries, text: told(shared), tone: 'good' },
-        ],
-      },
-      text(
-        ok
-          ? 'Within an instance, readers join the load in flight. Across instances, the first claims it in Redis.'
-          : 'The loads were not shared.',
-        toneOf(ok),
-      ),
-      excerpt('cache/flights.ts', 'return async (id, floor'),
-    ],
-  };
+  const figures = `${READERS} readers caused ${count(separate.queries)} queries when each fetched the page for itself, and ${count(shared.queries)} when they waited for the first.`;
+  return { ok, conclusion: ok ? figures : `${figures} That should have been many fetches, and then one.` };
 };
 
-async function wave(classroom: Classroom, shareLoads: boolean): Promise<Wave> {
-  const { stack, freshness, newProduct } = classroom;
-  const id = await newProduct('Front-page kettle');
-  let loads = 0;
-  const load: Load = (database, page) => {
-    loads++;
-    return loadInEightQueries(database, page);
-  };
-  const store = storeOn(classroom, 0, { ttlMs: TTL_MS, shareLoads });
-  const instance = (): Read =>
-    readerWith(classroom, { store, load, flights: shareLoads ? sharedFlights() : separateFlights() });
-  const [a, b] = [instance(), instance()];
+function barOf(label: string, { loads, queries, ms }: Wave): Bar {
+  const told = `${count(queries)} queries in ${count(loads)} ${loads === 1 ? 'load' : 'loads'}; all answered in ${count(ms)} ms`;
+  return { label, value: queries, text: told, tone: toneOf(loads === 1) };
+}
 
-  await a(id);
-  await until('the page to expire', async () => !(await store.get(id, await freshness.floor(id))));
-  loads = 0;
-  const [queriesBefore, began] = [await pageQueries(stack.primary), performance.now()];
-  await Promise.all(Array.from({ length: READERS }, (_, n) => (n % 2 ? a : b)(id)));
-  const ms = performance.now() - began;
-  return { loads, ms, queries: (await pageQueries(stack.primary)) - queriesBefore };
+async function wave(classroom: Classroom, instances: Cache[], shareLoads: boolean): Promise<Wave> {
+  classroom.step(`Sending ${READERS} readers who ${shareLoads ? 'wait for the first' : 'each fetch the page'}`);
+  const { topology, log } = classroom.stack;
+  const id = await classroom.newProduct('Front-page kettle');
+  const limits = { poolSize: 10, waitMs: 20_000, statementMs: 5000 };
+  const database = new CountingDatabase({ name: "lesson's primary", url: topology.primary, log, ...limits });
+  let loads = 0;
+  const pages = classroom.newPages({ ttlSeconds: TTL_SECONDS, shareLoads }, (page, uses) => {
+    loads++;
+    return loadInEightQueries(database, page, uses);
+  });
+  const [a, b] = instances.map(pages) as [Pages, Pages];
+
+  try {
+    await a.get(id);
+    await until('the page to expire', async () => !(await a.unverified(id)));
+    loads = database.queries = 0;
+    const began = performance.now();
+    await Promise.all(Array.from({ length: READERS }, (_, n) => (n % 2 ? a : b).get(id)));
+    return { loads, ms: performance.now() - began, queries: database.queries };
+  } finally {
+    await database.close();
+  }
 }

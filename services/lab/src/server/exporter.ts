@@ -1,8 +1,8 @@
 // The lab's /metrics: Postgres, Redis, the model's prediction and the audit. A server that does not answer has no samples.
 import { Counter, Gauge, Registry } from 'prom-client';
+import { nodeClient } from '../../../../cache/redis/client.ts';
+import { within } from '../../../../cache/within.ts';
 import { Database } from '../../../api/src/db/database.ts';
-import { connectNode } from '../../../api/src/redis/connect.ts';
-import { within } from '../../../api/src/within.ts';
 import { cpuSeconds } from '../example/meter.ts';
 import type { Stack } from '../stack.ts';
 import { LagClock } from './replica-lag.ts';
@@ -76,7 +76,7 @@ export function createExporter({ topology, settings, gateway, log }: Stack): Exp
     }),
     cpuSoFar: 0,
   }));
-  const nodes = topology.redis.map(({ url }) => connectNode(url, log));
+  const nodes = topology.redis.map(({ url }) => nodeClient(url).on('error', () => {}));
 
   const lagClock = new LagClock();
 

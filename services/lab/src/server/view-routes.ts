@@ -1,8 +1,8 @@
 // What the console shows.
 import { LRUCache } from 'lru-cache';
+import { within } from '../../../../cache/within.ts';
 import type { App } from '../../../api/src/http/server.ts';
 import type { SwitchState } from '../../../api/src/http/switch-routes.ts';
-import { within } from '../../../api/src/within.ts';
 import type { ActiveFault, FaultBoard } from '../faults/board.ts';
 import { QUERIES } from '../queries.ts';
 import type { CurrentRun, RunSummary } from '../run/saved.ts';

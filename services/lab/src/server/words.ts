@@ -1,8 +1,8 @@
 // What the lab says when something goes wrong.
 import type { FastifySchemaValidationError } from 'fastify';
 import type { Logger } from 'pino';
+import { Unavailable } from '../../../../cache/unavailable.ts';
 import { describeInvalid, Problem } from '../../../api/src/http/problems.ts';
-import { Unavailable } from '../../../api/src/unavailable.ts';
 import { ApiRefusal } from '../api-client.ts';
 import { Failure } from '../failure.ts';
 import { count } from '../report.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import * as parse from '../../arguments.ts';
 import { LESSONS } from '../../lessons/list.ts';
 import { table } from '../../report.ts';
-import * as parse from '../arguments.ts';
 import { runInLab } from '../lab-client.ts';
 import { show } from '../program.ts';
 
