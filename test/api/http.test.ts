@@ -265,3 +265,10 @@ test('every answer has its request’s id, and a slow request logs where its tim
   );
   assert.ok(read.spentMs.primary >= 100 && write.spentMs.primary >= 100);
 });
+
+test('60 kB of cookies are read, and more than the limit is refused with a problem', async () => {
+  const read = (bytes) => a.send('GET', '/search?q=a', undefined, { cookie: `other=${'x'.repeat(bytes)}` });
+  assert.equal((await read(60_000)).status, 200);
+  const refused = await read(75_000);
+  assert.deepEqual([refused.json().status, refused.headers['content-type']], [431, 'application/problem+json']);
+});

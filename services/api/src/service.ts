@@ -23,7 +23,7 @@ export interface Service {
 /** Starts one instance. */
 export async function startService(config: Config, log: Logger): Promise<Service> {
   const metrics = new Metrics();
-  const seed = (client: pg.Client): Promise<boolean> => seedCatalog(client, config.CATALOG_SIZE, log);
+  const seed = (client: pg.Client): Promise<string[] | undefined> => seedCatalog(client, config.CATALOG_SIZE, log);
   const connections = await migrate(config.DATABASE_URL, new URL('.', import.meta.url), seed)
     .then(() => openConnections(config, metrics, log))
     .catch((cause: Error) => {

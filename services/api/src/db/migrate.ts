@@ -15,9 +15,14 @@ END $$`;
 
 /**
  * Applies the pending `NNN.do.name.sql` files under `folder`, then runs `seed`, all in one transaction.
+ * `seed` gives the tables that it filled, if any.
  * Instances that start together take turns, and a crash half way leaves nothing behind.
  */
-export async function migrate(url: string, folder: URL, seed?: (client: pg.Client) => Promise<boolean>): Promise<void> {
+export async function migrate(
+  url: string,
+  folder: URL,
+  seed?: (client: pg.Client) => Promise<string[] | undefined>,
+): Promise<void> {
   const client = new pg.Client({
     connectionString: url,
     application_name: 'shelflife-migrate',
@@ -38,7 +43,7 @@ export async function migrate(url: string, folder: URL, seed?: (client: pg.Clien
     if (!seeded) return;
     // Otherwise autovacuum would do this during the first measurements, or again once it heard of the new rows.
     await client.query('SELECT pg_stat_force_next_flush()');
-    await client.query('VACUUM (ANALYZE)');
+    await client.query(`VACUUM (ANALYZE) ${seeded.join(', ')}`);
   } finally {
     await client.end();
   }

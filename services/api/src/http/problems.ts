@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import type {
   FastifyError,
   FastifyInstance,
@@ -47,8 +48,28 @@ export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem 
 export function sendProblem(request: FastifyRequest, reply: FastifyReply, status: number, detail: string): void {
   if (status === 503) reply.header('retry-after', '1');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  const problem = { type: 'about:blank', title: STATUS_CODES[status], status, detail, requestId: request.id };
-  reply.code(status).type('application/problem+json').send(JSON.stringify(problem));
+  reply
+    .code(status)
+    .type('application/problem+json')
+    .send(problemOf(status, detail, request.id));
+}
+
+const UNREADABLE: Record<string, [status: number, detail: string]> = {
+  HPE_HEADER_OVERFLOW: [431, 'The headers are too large. Clear the cookies for this address.'],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, 'The request took too long to arrive.'],
+};
+
+/** For bytes that never became a request. */
+export function refuseUnreadable({ code }: { code: string }, socket: Socket): void {
+  const [status, detail] = UNREADABLE[code] ?? [400, 'This is not an HTTP request.'];
+  const body = problemOf(status, detail, 'none');
+  const headers = `content-type: application/problem+json\r\ncontent-length: ${body.length}\r\nconnection: close`;
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`);
+  socket.destroySoon();
+}
+
+function problemOf(status: number, detail: string, requestId: string): string {
+  return JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail, requestId });
 }
 
 /** Says which field is wrong and what would be right, in place of the validator's own terms. */

@@ -8,7 +8,7 @@ import Fastify, {
   type RawServerDefault,
 } from 'fastify';
 import type { Logger } from 'pino';
-import { answerWithProblems, describeInvalid, Problem, sendProblem } from './problems.ts';
+import { answerWithProblems, describeInvalid, Problem, refuseUnreadable, sendProblem } from './problems.ts';
 
 export type App = FastifyInstance<
   RawServerDefault,
@@ -27,6 +27,9 @@ export function createServer(log: Logger, onProblem?: (status: number) => void):
   // Fastify's own logger stays off: it would build a child logger for every request, and hits log nothing.
   const app = Fastify({
     bodyLimit: BODY_LIMIT_BYTES,
+    // A browser sends every cookie that other programs have set for 127.0.0.1. The gateway passes up to 64 kB.
+    http: { maxHeaderSize: 72 * 1024 },
+    clientErrorHandler: refuseUnreadable,
     requestTimeout: 30_000,
     return503OnClosing: false,
     requestIdHeader: 'x-request-id',

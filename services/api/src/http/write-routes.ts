@@ -6,7 +6,17 @@ import type { Metrics } from '../metrics.ts';
 
 import { etagOfWrite, preconditionsOf } from './conditional.ts';
 import { Problem } from './problems.ts';
-import { NewProduct, PROBLEMS, ProductEdit, ProductId, Purchase, PurchaseHeaders, Review, Written } from './schemas.ts';
+import {
+  DeletedProductId,
+  NewProduct,
+  PROBLEMS,
+  ProductEdit,
+  ProductId,
+  Purchase,
+  PurchaseHeaders,
+  Review,
+  Written,
+} from './schemas.ts';
 import { giveReadToken } from './search-route.ts';
 import type { App } from './server.ts';
 import type { Trace } from './trace.ts';
@@ -45,7 +55,7 @@ export function writeRoutes(
 
   app.delete(
     '/products/:id',
-    { schema: { summary: 'Delete a product', params, response: { 204: Type.Null(), ...PROBLEMS } } },
+    { schema: { summary: 'Delete a product', params: DeletedProductId, response: { 204: Type.Null(), ...PROBLEMS } } },
     async (request, reply) => {
       await write(reply, 204, { kind: 'delete', ...target(request) });
       return null;
