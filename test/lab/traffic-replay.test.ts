@@ -112,6 +112,11 @@ test('--key picks requests, and its group names the object that is read and writ
   assert.deepEqual(await figures(/^\/p\//), [5, 0, 3, 2, '/p/:id']);
 });
 
+test('a write to the deepest path allowed reaches the top', async () => {
+  const { results } = await predicted([['GET /', `POST ${'/'.repeat(8192)}`, 'GET /']], { size: 'none' });
+  assert.deepEqual([results[0].hitRate, results[0].hitRateWithRefresh], [0, 0.5]);
+});
+
 test('the sweep recommends the least that comes close, and gives the ceiling, routes and cold start', async () => {
   // Every 20 s for 10 minutes: each of 25 products, and 5 articles that are never read again.
   const lines = Array.from({ length: 900 }, (_, n) =>

@@ -39,7 +39,13 @@ export class Names {
   }
 
   written(target: string, object: string | undefined): number {
-    return object === undefined ? this.#path(nodeIn(target), true) : this.#path(object, false);
+    if (object !== undefined) return this.#path(object, -1);
+    const name = nodeIn(target);
+    const known = this.#paths.get(name);
+    if (known !== undefined) return known;
+    let above = -1;
+    for (const { index } of name.matchAll(/\//g)) above = this.#path(name.slice(0, index), above);
+    return this.#path(name, above);
   }
 
   /** A key with no size of its own, such as one that was only ever answered 304, gets the mean. */
@@ -56,11 +62,10 @@ export class Names {
     };
   }
 
-  #path(name: string, nested: boolean): number {
+  #path(name: string, parent: number): number {
     let path = this.#paths.get(name);
     if (path === undefined) {
-      const slash = nested ? name.lastIndexOf('/') : -1;
-      path = this.#parents.push(slash < 0 ? -1 : this.#path(name.slice(0, slash), true)) - 1;
+      path = this.#parents.push(parent) - 1;
       this.#paths.set(this.#keep(name), path);
     }
     return path;
