@@ -165,3 +165,20 @@ test('every pattern in the API reference means the same to a client that sets no
     fc.assert(fc.property(sample, agree), SEEDED);
   }
 });
+
+test('every body in the API reference has an example that is accepted, and that leaves product 1 its text', async () => {
+  const { paths } = await api.call('GET', '/docs/json');
+  const before = await api.page(1);
+  await api.edit(1, { stock: 5 });
+  for (const [path, operations] of Object.entries(paths)) {
+    for (const [method, { requestBody }] of Object.entries(operations)) {
+      if (!requestBody) continue;
+      const { example, examples, schema } = requestBody.content['application/json'];
+      const body = example ?? Object.values(examples ?? {})[0]?.value ?? schema.examples?.[0];
+      assert.ok(body, `${method} ${path}`);
+      await api.call(method.toUpperCase(), path.replace('{id}', '1'), body);
+    }
+  }
+  const after = await api.page(1);
+  assert.deepEqual([after.name, after.description, after.priceCents], [before.name, before.description, 2499]);
+});
