@@ -16,8 +16,9 @@ import { Live } from './live/live.tsx';
 import { Runs } from './runs/runs.tsx';
 import { useStarter } from './runs/starter.tsx';
 import { Shop } from './shop/shop.tsx';
+import { Traffic } from './traffic/traffic.tsx';
 
-const VIEWS = { live: Live, shop: Shop, example: Example, lessons: Lessons, runs: Runs };
+const VIEWS = { live: Live, shop: Shop, example: Example, lessons: Lessons, runs: Runs, traffic: Traffic };
 
 function Console(): JSX.Element {
   const { state, lost } = useLab();
