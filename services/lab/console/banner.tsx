@@ -47,9 +47,9 @@ export function Banner({ state, address, stop, lost }: ViewProps & { lost: boole
         </Button>
       </section>
       <section class="alerts" aria-label="Alerts" aria-live="polite">
-        {alerts?.map(({ name, summary, action }) => (
+        {alerts?.map(({ name, summary, action }, n) => (
           <p key={name + summary}>
-            <b>Alert: {summary}</b> {action}
+            <b>Alert: {summary}</b> {alerts[n - 1]?.action !== action && action}
           </p>
         ))}
       </section>

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { href, lastAt } from './address.ts';
-import { setSwitches, type ViewProps } from './lab.ts';
+import { amend, href, lastAt } from './address.ts';
+import { grafanaAt, setSwitches, type ViewProps } from './lab.ts';
 
 const STAGES = ['baseline', 'cached', 'tuned'] as const;
 
@@ -13,6 +13,11 @@ function toggleTheme(): void {
 
 export function Header({ state, address: { view }, act, stop, views }: ViewProps & { views: string[] }): JSX.Element {
   const onPort = (port: number, path = ''): string => `${location.protocol}//${location.hostname}:${port}${path}`;
+  function reset(): void {
+    amend({ run: undefined });
+    stop('/api/reset');
+  }
+
   return (
     <header class="top">
       <h1>Shelflife</h1>
@@ -30,7 +35,7 @@ export function Header({ state, address: { view }, act, stop, views }: ViewProps
           API ↗
         </a>
         {state.ports.grafana && (
-          <a href={`http://127.0.0.1:${state.ports.grafana}`} target="_blank" rel="noreferrer">
+          <a href={grafanaAt(state)} target="_blank" rel="noreferrer">
             Grafana ↗
           </a>
         )}
@@ -47,7 +52,7 @@ export function Header({ state, address: { view }, act, stop, views }: ViewProps
           </button>
         ))}
       </fieldset>
-      <button type="button" onClick={() => stop('/api/reset')}>
+      <button type="button" onClick={reset}>
         Reset everything
       </button>
       <button type="button" aria-label="Light or dark" onClick={toggleTheme}>

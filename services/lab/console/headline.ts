@@ -36,7 +36,7 @@ function trouble({ switches, gatewayUp, readings }: LabState, now: Now): string 
     return 'The replica is behind. Whatever it has too old comes from the primary instead.';
 }
 
-function traffic(switches: Switches | undefined, { rates, load }: Now): string | undefined {
+function traffic(switches: Switches | undefined, { rates, hits, load }: Now): string | undefined {
   if (!rates) return 'No figures yet.';
   const database = load === null ? '.' : `, and the database is at ${percent(load, 0)}.`;
   if (rates.writes > Math.max(rates.pages, OWN_WRITES))
@@ -47,7 +47,7 @@ function traffic(switches: Switches | undefined, { rates, load }: Now): string |
   // Only a tier that is on is named, and only its own hits are counted.
   const [memory, redis] = [switches?.memory === 'on', switches?.cache === 'on'];
   if (!memory && !redis) return `No cache: the primary answers ${count(rates.primary)} requests a second${database}`;
-  const hits = (memory ? rates.memory : 0) + (redis ? rates.redis : 0);
+  const share = ((memory ? hits.memory : 0) + (redis ? hits.redis : 0)) / rates.pages;
   const tiers = memory && redis ? 'Memory and Redis answer' : `${memory ? 'Memory' : 'Redis'} answers`;
-  return `${tiers} ${percent(hits / rates.pages, 0)} of page reads${database}`;
+  return `${tiers} ${percent(share, 0)} of page reads${database}`;
 }

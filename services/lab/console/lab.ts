@@ -47,6 +47,9 @@ export const get = <T>(path: string): Promise<T> => send('GET', path).then(bodyO
 
 export const setSwitches = (change: SwitchChange): Promise<unknown> => send('PATCH', '/api/switches', change);
 
+/** Compose publishes Grafana on the lab's own machine only. */
+export const grafanaAt = ({ ports }: LabState, path = ''): string => `http://127.0.0.1:${ports.grafana}${path}`;
+
 export interface Answer<T> {
   value?: T;
   error?: Failed;

@@ -14,7 +14,7 @@ const INPUTS: Partial<Record<LessonName, { name: string; label: string; usual: s
     { name: 'keys', label: 'Keys', usual: 'latte, mocha, latte, tea, mocha, latte' },
   ],
   ring: [
-    { name: 'keys', label: 'Keys', usual: 1000, most: 1_000_000 },
+    { name: 'keys', label: 'Keys', usual: 1000, most: 200_000 },
     { name: 'nodes', label: 'Nodes', usual: 3, most: 100 },
     { name: 'points', label: 'Points a node', usual: 50, most: 5000 },
   ],

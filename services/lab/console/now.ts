@@ -21,6 +21,8 @@ export interface Now {
   lagSeconds: number | null;
   /** Requests a second: in all, by who answered them, and by kind. */
   rates: Record<'total' | Source | 'pages' | 'writes' | 'refused', number> | null;
+  /** Page reads a second that each tier answered. */
+  hits: Record<'memory' | 'redis', number>;
   instances: Group | null;
   /** The Redis nodes that are in use. */
   nodes: Group | null;
@@ -70,6 +72,7 @@ export function nowOf({ readings, time, switches, redisNodes }: LabState): Now {
             writes,
             refused: sum([latest(readings?.problems, '503')]),
           },
+    hits: { memory: latest(readings?.whoAnswered, 'memory') ?? 0, redis: latest(readings?.whoAnswered, 'redis') ?? 0 },
     instances: group(readings?.instancesUp),
     nodes: group(readings?.serversUp, nodes),
     primary: group(readings?.serversUp, ['primary']),

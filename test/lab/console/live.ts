@@ -59,8 +59,6 @@ export async function live(t: TestContext, { cli, api, viewer, whileFrozen }: Ro
     await shows('Alerts', /stale|old/i);
     await toggle('Guard');
     await button('Reset everything').click();
-    await page.getByRole('dialog').waitFor();
-    await page.keyboard.press('Escape');
     await shows('Stale reads', '✓ target 0');
   });
 

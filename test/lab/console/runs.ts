@@ -89,18 +89,36 @@ export async function runs(t: TestContext, { api, viewer }: Room) {
     assert.equal(await download.failure(), null);
   });
 
-  await t.test('folds a report that is very long', async (t) => {
-    const { page, link, fits, button } = await viewer(t, '#shop/1', { viewport: PHONE });
-    const steps = Array.from({ length: 5000 }, () => ({ actor: 'key', text: 'x'.repeat(700) }));
-    const run = { id: 'long', name: 'long', outcome: 'passed', ok: true, conclusion: 'Done.', seconds: 1, inputs: {} };
-    const report = { blocks: [{ kind: 'timeline', title: 'Steps', steps }] };
-    await page.route('**/api/runs/long', (route) =>
-      route.fulfill({ json: { ...run, startedAt: 0, charts: [], report } }),
-    );
-    await page.evaluate('location.hash = "runs/long"');
-    await button('40 of 5,000: show more').waitFor();
-    await link('Download').waitFor();
-    await fits();
-    assert.ok((await page.evaluate<number>('document.body.scrollHeight')) < 20_000);
-  });
+  await t.test(
+    'folds a report that is very long, and keeps a wide table’s last column on a phone’s screen',
+    async (t) => {
+      const { page, link, fits, button } = await viewer(t, '#shop/1', { viewport: PHONE });
+      const steps = Array.from({ length: 5000 }, () => ({ actor: 'key', text: 'x'.repeat(700) }));
+      const run = {
+        id: 'long',
+        name: 'long',
+        outcome: 'passed',
+        ok: true,
+        conclusion: 'Done.',
+        seconds: 1,
+        inputs: {},
+      };
+      const head = ['stage', 'figure', 'claimed', 'predicted', 'measured', ''];
+      const rows = [['baseline', 'requests/s, p99', '1,000,000', '1,000,000', '1,368,000', 'MISSED']];
+      const report = {
+        blocks: [
+          { kind: 'table', head, rows },
+          { kind: 'timeline', title: 'Steps', steps },
+        ],
+      };
+      await page.route('**/api/runs/long', (route) =>
+        route.fulfill({ json: { ...run, startedAt: 0, charts: [], report } }),
+      );
+      await page.evaluate('location.hash = "runs/long"');
+      await button('40 of 5,000: show more').waitFor();
+      await link('Download').waitFor();
+      await fits();
+      assert.ok((await page.evaluate<number>('document.body.scrollHeight')) < 20_000);
+    },
+  );
 }

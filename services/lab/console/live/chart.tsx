@@ -102,7 +102,8 @@ function createPlot(element: HTMLElement, props: () => ChartProps): uPlot {
     for (const share of [0, ...targets])
       ctx.fillRect(bbox.left, chart.valToPos(share, 'y', true), bbox.width, share ? scale : scale / 2);
     ctx.fillStyle = colour('ink')();
-    Object.assign(ctx, { strokeStyle: ctx.fillStyle, lineWidth: 1.5 * scale });
+    Object.assign(ctx, { strokeStyle: ctx.fillStyle, lineWidth: scale });
+    ctx.setLineDash([]);
     // The label of a short stage moves left, to make room for the next one's, and its line leans over to it.
     let takenFrom = ctx.canvas.width;
     for (const { stage, at } of stageChanges(state).toReversed()) {

@@ -95,7 +95,7 @@ export function Diagram({ state, now }: { state: LabState; now: Now }): JSX.Elem
             lag {lagSeconds === null || now.replica?.up !== 1 ? 'unknown' : behind(lagSeconds)}
           </text>
         </g>
-        <Box at={[58, 36, 112]} name="Shoppers" note={state.run ? 'the lab' : 'you'} group={one(true)} />
+        <Box at={[58, 36, 112]} name="Shoppers" note={state.run ? 'the lab' : 'anyone'} group={one(true)} />
         <Box at={[58, 170, 112]} name="nginx" note="gateway" group={one(state.gatewayUp)} />
         <Box at={[245, 170, 112]} name="API" note={`${instances?.up} of ${instances?.all} up`} group={instances} />
         <Box

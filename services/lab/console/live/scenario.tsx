@@ -31,11 +31,11 @@ export function Scenario({ address, start }: ViewProps): JSX.Element {
           ))}
         </select>
       </label>
-      <NumberField label="Rate" title={usual.rateIs} {...kept(address, 'rate', usual.rate)} />
+      <NumberField label="Rate" {...kept(address, 'rate', usual.rate)} />
       {usual.seconds && <NumberField label="Seconds" {...kept(address, 'seconds', usual.seconds)} />}
       <button type="submit">Start</button>
       <span class="hint">
-        {usual.about} The rate is {usual.rateIs}.
+        {usual.about} Rate: {usual.rateIs}.
       </span>
     </Form>
   );

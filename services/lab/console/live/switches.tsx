@@ -11,7 +11,7 @@ const TOGGLES = {
   refresh: 'Refresh',
   share: 'Shared loads',
   oneQuery: 'One query',
-  lists: 'Cache searches',
+  lists: 'Searches',
   lock: 'Lock',
   guard: 'Guard',
 } satisfies Partial<Record<keyof Switches, string>>;

@@ -1,14 +1,12 @@
 import type { JSX } from 'preact';
-import { type Comparison, OUTCOME_LABELS, type RunSummary } from '../../src/run/saved.ts';
+import { type Comparison, OUTCOME_LABELS, type RunStart } from '../../src/run/saved.ts';
 import { href } from '../address.ts';
 import { readWhole } from '../amounts.ts';
 import { Form, kept, NumberField } from '../form.tsx';
 import { Heading } from '../heading.tsx';
-import { get, useAnswer, type ViewProps } from '../lab.ts';
+import { get, grafanaAt, useAnswer, type ViewProps } from '../lab.ts';
 import { Blocks, Charts } from './report-view.tsx';
 import { Awaited, RunView, toneFor, useRun, useRuns, Verdict, when } from './run-view.tsx';
-
-const titleOf = (run: RunSummary): string => [run.name, run.stage].filter(Boolean).join(', ');
 
 /** #runs shows the newest, #runs/A one run, and #runs/A/B two side by side. */
 export function Runs(props: ViewProps): JSX.Element {
@@ -32,9 +30,10 @@ export function Runs(props: ViewProps): JSX.Element {
         {list.value?.map((run) => (
           <div key={run.id} class="entry">
             <a href={href(`runs/${run.id}`)} aria-current={run.id === a || run.id === b}>
-              <b>{titleOf(run)}</b>
+              <b>{run.name}</b>
               <small>
-                <span class={toneFor(run)}>{OUTCOME_LABELS[run.outcome]}</span> · {when(run)}
+                <span class={toneFor(run)}>{OUTCOME_LABELS[run.outcome]}</span> · {run.stage && `${run.stage} · `}
+                {when(run)}
               </small>
             </a>
             {a && run.id !== a && run.id !== b && (
@@ -55,6 +54,11 @@ export function Runs(props: ViewProps): JSX.Element {
   );
 }
 
+function k6Dashboard({ id, startedAt, seconds }: RunStart & { seconds: number }): string {
+  const from = Date.parse(startedAt);
+  return `/d/shelflife-k6?var-run=${id}&from=${from}&to=${from + Math.ceil(seconds) * 1000}`;
+}
+
 function One({ state, id }: ViewProps & { id: string }): JSX.Element {
   const answer = useRun(id, state);
   if (!answer.value) return <Awaited {...answer} />;
@@ -62,12 +66,18 @@ function One({ state, id }: ViewProps & { id: string }): JSX.Element {
     <>
       <Heading of={id}>{answer.value.name}</Heading>
       <RunView run={answer.value} />
+      {state.ports.grafana && answer.value.kind === 'load' && (
+        <a class="hint" href={grafanaAt(state, k6Dashboard(answer.value))} target="_blank" rel="noreferrer">
+          Its k6 graphs, in Grafana ↗
+        </a>
+      )}
     </>
   );
 }
 
 function Compared({ a, b }: { a: string; b: string }): JSX.Element {
-  const path = `/api/compare?${new URLSearchParams({ a, b })}`;
+  const query = new URLSearchParams({ a, b });
+  const path = `/api/compare?${query}`;
   const answer = useAnswer(path, () => get<Comparison>(path));
   if (!answer.value) return <Awaited {...answer} />;
   const { report, ...runs } = answer.value;
@@ -84,8 +94,12 @@ function Compared({ a, b }: { a: string; b: string }): JSX.Element {
           </section>
         ))}
       </div>
-      <Blocks blocks={report.blocks} />
+      {/* Its untitled table tells when and how each ran, as the two sides have. */}
+      <Blocks blocks={report.blocks.filter((block) => block.kind !== 'table' || block.title)} />
       <Charts charts={report.charts ?? []} />
+      <a class="hint" href={`/api/compare.html?${query}`} download={`shelflife-${a}-${b}.html`}>
+        Download as one HTML file
+      </a>
     </div>
   );
 }
