@@ -1,18 +1,17 @@
 // 2,000 buyers for 100 units of a new product. A buyer who gets no clear answer tries again with the same
 // Idempotency-Key, and every winner then repeats the request on purpose. RATE is how many buy at once.
-import { check, sleep } from 'k6';
+import { check } from 'k6';
 import execution from 'k6/execution';
 import http, { type Response } from 'k6/http';
 import { Counter } from 'k6/metrics';
 import type { Options } from 'k6/options';
 import { tell } from './lib/lab.ts';
-import { numberFromEnv, PROBE, send } from './lib/shop.ts';
+import { numberFromEnv, PROBE, send, untilAnswered } from './lib/shop.ts';
 
 export { handleSummary } from './lib/summary.ts';
 
 const BUYERS = 2000;
 const UNITS = 100;
-const ATTEMPTS = 20;
 
 const sold = new Counter('units_sold');
 const turnedAway = new Counter('buyers_turned_away');
@@ -75,12 +74,4 @@ export function teardown({ id }: Sale): void {
     },
   );
   send('DELETE', `/products/${id}`, 'setup');
-}
-
-function untilAnswered(request: () => Response): Response {
-  for (let attempt = 1; ; attempt++) {
-    const response = request();
-    if ((response.status > 0 && response.status < 500) || attempt === ATTEMPTS) return response;
-    sleep(0.5 + Math.random());
-  }
 }

@@ -4,9 +4,11 @@ import type { Response } from 'k6/http';
 import { judgeRead, statedVersion, taggedVersion } from './freshness.ts';
 import { cannotJudge } from './lab.ts';
 import { activeProducts } from './model.ts';
-import { BASE_URL, editPrice, numberFromEnv, PROBE, type Shop, send } from './shop.ts';
+import { BASE_URL, editPrice, numberFromEnv, PROBE, type Shop, send, untilAnswered } from './shop.ts';
 
 const TRIAL_EDITS = 3;
+/** A moment's stall should not end a run before it has begun. */
+const ATTEMPTS = 4;
 const DELETED_AT_MOST = 50;
 
 /** As many active products as should give the claimed hit rate at this rate and the TTL in force. */
@@ -15,7 +17,7 @@ export function openShop(rate: number): Shop {
   const hottest = firstPresent(active);
   // However short the run, a service that keeps a copy through an edit is caught.
   for (let trial = 0; trial < TRIAL_EDITS; trial++) {
-    expectOk(editPrice(hottest));
+    expectOk(untilAnswered(() => editPrice(hottest), ATTEMPTS));
     sleep(0.002); // The clock counts whole milliseconds, and the read must begin after the write.
     const began = Date.now();
     judgeRead(hottest, expectOk(look(hottest)), began);
@@ -53,7 +55,7 @@ function firstPresent(active: number): number {
 
 /** A page, or a 404. */
 function look(id: number): Response {
-  const page = send('GET', `/products/${id}`, 'setup', undefined, PROBE);
+  const page = untilAnswered(() => send('GET', `/products/${id}`, 'setup', undefined, PROBE), ATTEMPTS);
   if (page.status === 404) return page;
   if (taggedVersion(expectOk(page)) !== statedVersion(page))
     cannotJudge(`the ETag of ${page.url}, ${page.headers.Etag}, does not hold its version, ${statedVersion(page)}`);

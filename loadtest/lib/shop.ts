@@ -1,4 +1,5 @@
 // The requests that scenarios make. Each has a `name` tag, which keeps ids and search words out of the metrics' labels.
+import { sleep } from 'k6';
 import http, { type Response } from 'k6/http';
 import { Rate } from 'k6/metrics';
 import { FRESH, judgeRead, noteWrite } from './freshness.ts';
@@ -38,6 +39,15 @@ export function send(
     timeout: '10s',
     responseType: 'text',
   });
+}
+
+/** Tries again, about once a second, while there is no answer or a 5xx. */
+export function untilAnswered(request: () => Response, attempts = 20): Response {
+  for (let attempt = 1; ; attempt++) {
+    const response = request();
+    if ((response.status > 0 && response.status < 500) || attempt === attempts) return response;
+    sleep(0.5 + Math.random());
+  }
 }
 
 /** The header that keeps a read out of the API's hit rate. */

@@ -56,6 +56,12 @@ for (const [fault, script, alter, reason] of [
   });
 }
 
+test('one 503 during the setup does not end the run', async (t) => {
+  const shop = await fakeShop(t, (answer, { earlier }) => earlier === 1 && Object.assign(answer, { status: 503 }));
+  await play('steady.ts', { BASE_URL: shop.url });
+  assert.ok(shop.requests.length > 20);
+});
+
 test('a script that reads and never writes has judged nothing, and fails', async (t) => {
   const folder = mkdtempSync(join(tmpdir(), 'shelflife-test-'));
   t.after(() => rmSync(folder, { recursive: true }));
