@@ -59,7 +59,7 @@ export class Draft {
 
   /** Takes on the tags, the stamp and the expiry of a copy that the loader was given. */
   adopt(inner: Copy, floors: Floors, expiresAt: number): void {
-    if (floors !== this.#floors || inner.epoch !== this.#epoch) this.keepable = false;
+    if (floors !== this.#floors || inner.epoch !== this.#epoch || inner.stamp < 0) this.keepable = false;
     for (const tag of inner.tags) this.tags.add(tag);
     // An old copy that still passes is as good as a new one. Its own stamp would put this copy below its floors for ever.
     this.#stamp = Math.min(this.#stamp, floors.currentThrough(inner));

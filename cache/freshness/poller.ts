@@ -77,9 +77,9 @@ export class Poller {
     return register.joined && (ledger.get(xid)?.tick ?? Number.POSITIVE_INFINITY) <= floors.polled;
   }
 
-  /** Polls, unless one has already seen the transaction. */
+  /** Polls, unless one has already seen all of the transaction. */
   past(xid: number): Promise<void> {
-    return this.hasSeen(xid) ? Promise.resolve() : this.poll();
+    return this.hasSeen(xid) && this.blind.length === 0 ? Promise.resolve() : this.poll();
   }
 
   /** It leaves the catalogue alone, so it grants no lease. */
@@ -158,7 +158,7 @@ export class Poller {
     floors.raiseAll(history.horizon > floors.polled ? history.horizon : 0);
     for (const [tags, ticks] of history.entries)
       for (const [n, tag] of tags.entries()) floors.raise({ xid: 0, tick: ticks[n] as number }, [tag]);
-    if (this.#cursor) barrier.doubt();
+    barrier.doubt();
     this.#advance(history.snapshot);
   }
 

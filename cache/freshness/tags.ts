@@ -20,9 +20,8 @@ const SPELLINGS: Record<ColumnType, (given: string) => string | undefined> = {
       .exec(given.toLowerCase().replace(/[{}-]/g, ''))
       ?.slice(1)
       .join('-'),
-  boolean: (given) => (/^(t|true|1)$/i.test(given) ? 'true' : /^(f|false|0)$/i.test(given) ? 'false' : undefined),
-  character: (given) => given.replace(/(?<! ) +$/, ''),
-  text: (given) => given,
+  boolean: (given) => (/^(t|true|1)$/i.test(given) ? 't' : /^(f|false|0)$/i.test(given) ? 'f' : undefined),
+  text: (given) => given.replace(/(?<! ) +$/, ''),
 };
 
 export function tagger(tables: Table[]): Tagger {

@@ -93,10 +93,10 @@ export class Upkeep {
     const { blind } = poller;
     if (blind.length === 0) return this.#outages.triggers.end();
     this.#outages.triggers.begin(
-      `${blind.join(', ')}: the trigger is missing or disabled, or a watched column has changed`,
+      `${blind.join(', ')}: the trigger is missing or disabled, or the table or a watched column has changed`,
     );
     // This fails while the table is busy, or if another role owns it. The warning above stands either way.
-    if (this.#isDue('repair', REPAIR_MS)) await installer.watch(blind).catch(() => {});
+    if (this.#isDue('repair', REPAIR_MS)) for (const table of blind) await installer.watch([table]).catch(() => {});
   }
 
   #isDue(chore: 'beat' | 'tidy' | 'repair', everyMs: number): boolean {

@@ -52,7 +52,12 @@ BEGIN
     VALUES (new_epoch, pg_postmaster_start_time(), pg_relation_filepath(${literal(of('log'))}), now_seen, now_seen, now_seen);
     EXECUTE format('COMMENT ON TABLE %s IS %L', ${literal(of('state'))}, new_epoch);
   END IF;
-  INSERT INTO ${of('tables')} (name, trigger) SELECT key, ${of('trigger_of')}(key) FROM jsonb_each(wanted) ON CONFLICT DO NOTHING;
+  -- A prepared transaction outlives a crash or a failover, and its rows in the log do not.
+  INSERT INTO ${of('log')} SELECT id, ${of('all_of')}(key) FROM pg_snapshot_xip(now_seen) id, jsonb_each(wanted)
+  WHERE id::xid IN (SELECT transaction FROM pg_prepared_xacts WHERE database = current_database());
+  -- The update is for its lock: "notice" deletes a table that it finds no instance for.
+  INSERT INTO ${of('tables')} (name, trigger) SELECT key, ${of('trigger_of')}(key) FROM jsonb_each(wanted) ORDER BY key
+  ON CONFLICT (name) DO UPDATE SET trigger = excluded.trigger;
   INSERT INTO ${of('register')} AS r (name, rules) VALUES (instance, wanted) ON CONFLICT (name) DO UPDATE SET beat = r.beat + 1;
   RETURN json_build_object('epoch', ${of('epoch')}(), 'unwatched', unwatched,
     'alone', NOT EXISTS (SELECT FROM ${of('register')} WHERE name <> instance AND beat >= 0));

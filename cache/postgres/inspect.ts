@@ -1,13 +1,13 @@
 // Holds `watch` against the catalogue, and changes nothing.
 import { hash } from 'node:crypto';
 import type { Watch } from '../types.ts';
-import type { Names } from './names.ts';
+import { type Names, TABLES } from './names.ts';
 import { literal, type Session } from './session.ts';
 import { readWatch, type Wanted } from './watch.ts';
 import { typesOf } from './watching.ts';
 
 /** The types whose equal values can be given one spelling. */
-export type ColumnType = 'integer' | 'uuid' | 'boolean' | 'character' | 'text';
+export type ColumnType = 'integer' | 'uuid' | 'boolean' | 'text';
 
 export interface Rule {
   by: string;
@@ -30,7 +30,7 @@ export interface Inspection {
   tables: Table[];
   /** Tells this database and service from any other that shares the Redis. */
   identity: string;
-  /** The mark of the functions that are installed, if any are. */
+  /** The mark of what is installed, unless a part is missing. */
   installed: string | null;
 }
 
@@ -55,7 +55,8 @@ export async function inspect(session: Session, names: Names, watch: Watch): Pro
       ORDER BY place),
     'database', (SELECT oid FROM pg_database WHERE datname = current_database()),
     'server', has_function_privilege('pg_control_system()', 'execute'),
-    'installed', obj_description(to_regproc(${literal(names.of('poll'))}), 'pg_proc'))::text`);
+    'installed', (SELECT obj_description(to_regproc(${literal(names.of('poll'))}), 'pg_proc')
+                  FROM json_array_elements_text(${literal(TABLES.map(names.of))}) own HAVING every(to_regclass(own) IS NOT NULL)))::text`);
 
   const tables = wanted.map((table, n) => checked(table, found[n]));
   const system =

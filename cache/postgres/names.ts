@@ -9,6 +9,8 @@ export interface Names {
   of(object: string): string;
 }
 
+export const TABLES = ['state', 'tables', 'register', 'history', 'log'];
+
 export function namesFor({ name, schema }: InstallOptions): Names {
   if (name && !/^[\w-]{1,32}$/.test(name)) throw new TypeError('name must be 1 to 32 letters, digits, _ or -.');
   if (schema && !/^[\p{L}\p{N}_ .-]{1,63}$/u.test(schema))

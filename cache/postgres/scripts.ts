@@ -4,13 +4,12 @@ import pg from 'pg';
 import type { InstallOptions, Postgres, Watch } from '../types.ts';
 import { Unavailable } from '../unavailable.ts';
 import { baseSql, SIGNATURE, watchSql } from './base.ts';
-import { type Names, namesFor, namesIn } from './names.ts';
+import { type Names, namesFor, namesIn, TABLES } from './names.ts';
 import { literal, Session } from './session.ts';
 import { readWatch } from './watch.ts';
 
 const ROUTINES =
   'join poll beat tidy recall notice epoch between watch reshaped family rule all_of rules_of function_of trigger_of';
-const TABLES = 'state tables register history log';
 const [LOCK_WAIT_MS, RETRY_MS, PATIENCE_MS] = [50, 500, 60_000];
 
 /** What `connect` would install, as text for a migration. Running it twice does no harm. */
@@ -36,10 +35,10 @@ export async function uninstall(postgres: Postgres, options?: InstallOptions): P
 
 /** Objects go by name, since a role that is named like the schema creates its own tables there. */
 async function remove(session: Session, { schema, prefix, of }: Names): Promise<void> {
-  const listed = (objects: string): string => objects.split(' ').map(of).join(', ');
+  const listed = (objects: string[]): string => objects.map(of).join(', ');
   const quoted = pg.escapeIdentifier(schema);
   // Instances lose their lease first. Then one table at a time loses its trigger.
-  await patiently(session, `DROP ROUTINE IF EXISTS ${listed(ROUTINES)}`);
+  await patiently(session, `DROP ROUTINE IF EXISTS ${listed(ROUTINES.split(' '))}`);
   const handlers = await session.json<string[]>(`
     SELECT coalesce(json_agg(oid::regprocedure), '[]')::text FROM pg_proc
     WHERE pronamespace = to_regnamespace(${literal(quoted)}) AND proname ~ ${literal(`^${prefix}_[0-9a-f]{12}$`)}`);

@@ -9,7 +9,8 @@ const MAX_ROWS = 2000;
 export const PINNED = 'SET search_path = pg_catalog, pg_temp';
 
 /** Installing and joining take turns. */
-export const takeTurn = ({ of }: Names): string => `pg_advisory_xact_lock(hashtextextended(${literal(of(''))}, 0))`;
+export const takeTurn = (names: Names): string => `pg_advisory_xact_lock(${turnOf(names)})`;
+const turnOf = ({ of }: Names): string => `hashtextextended(${literal(of(''))}, 0)`;
 
 /** As `tagOf` in freshness/tags.ts. */
 const tag = (text: string): string =>
@@ -24,8 +25,8 @@ export const typesOf = (table: string): string => `(
     SELECT CASE
       WHEN NOT (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation) THEN NULL
       WHEN oid::regtype IN ('smallint', 'integer', 'bigint') THEN 'integer'
-      WHEN oid::regtype IN ('uuid', 'boolean', 'character') THEN oid::regtype::text
-      WHEN oid::regtype IN ('text', 'varchar') OR typtype = 'e' THEN 'text' END
+      WHEN oid::regtype IN ('uuid', 'boolean') THEN oid::regtype::text
+      WHEN oid::regtype IN ('text', 'varchar', 'character') OR typtype = 'e' THEN 'text' END
     FROM chain WHERE typtype <> 'd'))
   FROM pg_attribute WHERE attrelid = ${table} AND attnum > 0 AND NOT attisdropped AND attgenerated <> 'v')`;
 
@@ -51,17 +52,20 @@ BEGIN
   RETURN NULL;
 END`;
 
+/** A cast to text could run a type's owner's code as the installer, and `concat` cannot. `rtrim` undoes char(n)'s padding. */
+const spelled = (row: string): string => `rtrim(concat(%2$L, ${row}.%1$I))`;
+
 const RULE_BODY = `
       IF %3$s THEN
-        IF NEW.%1$I IS NOT NULL THEN tags := tags || ${tag('%2$L || NEW.%1$I::text')}; END IF;
+        IF NEW.%1$I IS NOT NULL THEN tags := tags || ${tag(spelled('NEW'))}; END IF;
         IF record_image_ne(ROW(OLD.%1$I), ROW(NEW.%1$I)) AND OLD.%1$I IS NOT NULL THEN
-          tags := tags || ${tag('%2$L || OLD.%1$I::text')};
+          tags := tags || ${tag(spelled('OLD'))};
         END IF;
       END IF;`;
 
 export const watchingSql = (names: Names, { of, schema, prefix } = names): string => `
 CREATE OR REPLACE FUNCTION ${of('trigger_of')}(watched text) RETURNS name LANGUAGE sql STABLE ${PINNED} AS $$
-  SELECT ${literal(`${prefix}_`)} || left(encode(sha256(convert_to(${literal(schema)} || watched, 'UTF8')), 'hex'), 12)
+  SELECT ${literal(`${prefix}_`)} || left(encode(sha256(convert_to(${literal(of(''))} || watched, 'UTF8')), 'hex'), 12)
 $$;
 
 CREATE OR REPLACE FUNCTION ${of('function_of')}(watched text) RETURNS text LANGUAGE sql STABLE ${PINNED} AS $$
@@ -102,23 +106,33 @@ CREATE OR REPLACE FUNCTION ${of('reshaped')}() RETURNS TABLE (name text, shape b
     SELECT name, seen, blind, coalesce(
       (SELECT sum(shape) FROM ${of('family')}(target, trigger))::bigint +
       (SELECT sum(hashtext(xmin::text)::bigint + CASE WHEN atttypid < 16384 THEN 0 ELSE
-         (SELECT coalesce(sum(hashtext(e.xmin::text)), 0) FROM pg_catalog.pg_enum e WHERE enumtypid = atttypid) END)
+         (SELECT coalesce(sum(hashtext(e.xmin::text)), 0) FROM pg_catalog.pg_enum e
+          WHERE enumtypid = ANY ((SELECT ARRAY[oid, typbasetype, typelem] FROM pg_catalog.pg_type WHERE oid = atttypid)::oid[])) END)
        FROM pg_catalog.pg_attribute WHERE attrelid = target AND attnum > 0)::bigint, 0) AS shape
     FROM (SELECT *, to_regclass(name) AS target FROM ${of('tables')} OFFSET 0) watched OFFSET 0) shapes
   WHERE blind OR shape IS DISTINCT FROM seen
 $$;
 
--- Logs a change to all of each such table, and gives the names of the blind ones.
+-- Logs a change to all of each such table, and gives the names of the blind ones. A missing table is blind, since
+-- loaders may find another by its name.
 CREATE OR REPLACE FUNCTION ${of('notice')}() RETURNS json LANGUAGE plpgsql SECURITY DEFINER ${PINNED} SET jit = off AS $$
 DECLARE
-  changed record;
+  changed  record;
+  is_blind boolean;
 BEGIN
   FOR changed IN SELECT *, to_regclass(name) AS target FROM ${of('reshaped')}() ORDER BY name LOOP
     INSERT INTO ${of('log')} VALUES (pg_current_xact_id(), ${of('all_of')}(changed.name));
-    UPDATE ${of('tables')} SET seen = changed.shape, blind = changed.target IS NOT NULL AND (
+    UPDATE ${of('tables')} SET seen = changed.shape, blind = changed.target IS NULL OR
       EXISTS (SELECT FROM ${of('family')}(changed.target, trigger) WHERE kind NOT IN ('r', 'p') OR enabled IS DISTINCT FROM 'A') OR
-      EXISTS (SELECT FROM unnest(${of('rules_of')}(name)) rule WHERE rule IS DISTINCT FROM ${of('rule')}(changed.target, rule::jsonb - 0)))
-    WHERE name = changed.name;
+      EXISTS (SELECT FROM unnest(${of('rules_of')}(name)) rule WHERE rule IS DISTINCT FROM ${of('rule')}(changed.target, rule::jsonb - 0))
+    WHERE name = changed.name RETURNING blind INTO is_blind;
+    -- Writers' connections have planned the trigger for the columns' old types. This makes them plan it again.
+    IF NOT is_blind AND pg_try_advisory_xact_lock(${turnOf(names)}) THEN
+      BEGIN
+        EXECUTE format('ALTER FUNCTION %s() VOLATILE', ${of('function_of')}(changed.name));
+      EXCEPTION WHEN insufficient_privilege THEN NULL;
+      END;
+    END IF;
     DELETE FROM ${of('tables')} t WHERE name = changed.name AND blind
       AND NOT EXISTS (SELECT FROM ${of('register')} WHERE beat >= 0 AND jsonb_exists(rules, t.name));
   END LOOP;
@@ -144,7 +158,8 @@ BEGIN
     SELECT ${of('rule')}(target, value) FROM jsonb_array_elements(wanted)
     UNION
     SELECT rule FROM unnest(${of('rules_of')}(watched)) rule WHERE rule = ${of('rule')}(target, rule::jsonb - 0)
-      OR EXISTS (SELECT FROM ${of('register')} WHERE beat >= 0 AND jsonb_exists(rules -> watched, rule))
+    UNION
+    SELECT jsonb_array_elements_text(rules -> watched) FROM ${of('register')} WHERE beat >= 0
     ORDER BY 1);
   changed := kept IS DISTINCT FROM ${of('rules_of')}(watched);
 
