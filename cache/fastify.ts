@@ -12,9 +12,16 @@ const READS = new Set(['GET', 'HEAD', 'OPTIONS']);
 export const shelflife: FastifyPluginAsync<ShelflifeOptions> = fastifyPlugin<ShelflifeOptions>(
   async (app, { cache }) => {
     if (typeof cache?.sync !== 'function') throw new TypeError('Register shelflife/fastify with { cache }.');
-    app.addHook('onSend', (request, _reply, _payload, done) => {
-      if (READS.has(request.method)) done();
-      else cache.sync().then(() => done(), done);
+    const held = new WeakSet<object>();
+    app.addHook('onSend', (request, reply, _payload, done) => {
+      if (READS.has(request.method)) return done();
+      // Fastify sends a second time when an async handler has called send() and has not returned the reply.
+      if (held.has(reply)) return;
+      held.add(reply);
+      cache
+        .sync()
+        .finally(() => held.delete(reply))
+        .then(() => done(), done);
     });
   },
   { name: 'shelflife' },
