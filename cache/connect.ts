@@ -12,7 +12,7 @@ import { type CacheParts, createKind } from './kind.ts';
 import { Memory } from './memory.ts';
 import { checkConnect, checkKind, redisUrls } from './options.ts';
 import { inspect } from './postgres/inspect.ts';
-import { Installer } from './postgres/installer.ts';
+import { Installer, withAdvice } from './postgres/installer.ts';
 import { namesFor } from './postgres/names.ts';
 import { Session } from './postgres/session.ts';
 import { Bus } from './redis/bus.ts';
@@ -39,7 +39,7 @@ export async function connect(options: ConnectOptions): Promise<Cache> {
   const standby = options.replica ? new Session('replica', options.replica) : undefined;
   const { tables, identity, installed } = await inspect(session, names, options.watch).catch(async (error) => {
     await session.close();
-    throw error;
+    throw withAdvice(error);
   });
 
   const prefix = `shelflife:${identity}`;
@@ -113,6 +113,6 @@ export async function connect(options: ConnectOptions): Promise<Cache> {
     return cache;
   } catch (error) {
     await cache.close();
-    throw error;
+    throw withAdvice(error);
   }
 }

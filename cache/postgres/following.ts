@@ -18,6 +18,10 @@ const DEFINER = `LANGUAGE plpgsql SECURITY DEFINER ${PINNED} SET enable_seqscan 
 const isCurrent = ({ of }: Names): string =>
   `started = pg_postmaster_start_time() AND path = pg_relation_filepath(${literal(of('log'))})`;
 
+/** The functions that run with the installer's rights. */
+export const definers = ({ of }: Names): string =>
+  ['epoch', 'join', 'poll', 'beat', 'tidy', 'recall', 'notice'].map(of).join(', ');
+
 export const followingSql = (names: Names, { of } = names): string => `
 -- Null while a new epoch is due.
 CREATE OR REPLACE FUNCTION ${of('epoch')}() RETURNS text STABLE ${DEFINER} AS $$
@@ -146,4 +150,4 @@ BEGIN
     FROM ${of('state')} WHERE ${isCurrent(names)});
 END $$;
 
-REVOKE ALL ON FUNCTION ${['epoch', 'join', 'poll', 'beat', 'tidy', 'recall', 'notice'].map(of).join(', ')} FROM PUBLIC;`;
+REVOKE ALL ON FUNCTION ${definers(names)} FROM PUBLIC;`;

@@ -16,6 +16,13 @@ export function isPassing(error: unknown): boolean {
   return !(error instanceof pg.DatabaseError) || PASSING.test(error.code ?? '');
 }
 
+/** Adds what to do about a missing privilege. */
+export function withAdvice(error: unknown): unknown {
+  if (error instanceof pg.DatabaseError && error.code === '42501')
+    error.message += ". Connect as the tables' owner, or have the owner run installSql(watch, { role }) for this role.";
+  return error;
+}
+
 export class Installer {
   /** The rules that this instance relies on, by table. */
   readonly rules: Record<string, string[]> = {};
@@ -50,10 +57,6 @@ export class Installer {
   }
 
   async #run(sql: string, lockWaitMs: number): Promise<void> {
-    await this.#session.json(sql, { lockWaitMs, hungMs: INSTALL_MS }).catch((error) => {
-      if (error.code === '42501')
-        error.message += ". Connect as the tables' owner, or run installSql(watch) as that role.";
-      throw error;
-    });
+    await this.#session.json(sql, { lockWaitMs, hungMs: INSTALL_MS });
   }
 }

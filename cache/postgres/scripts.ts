@@ -4,6 +4,7 @@ import pg from 'pg';
 import type { InstallOptions, Postgres, Watch } from '../types.ts';
 import { Unavailable } from '../unavailable.ts';
 import { baseSql, SIGNATURE, watchSql } from './base.ts';
+import { definers } from './following.ts';
 import { type Names, namesFor, namesIn, TABLES } from './names.ts';
 import { literal, Session } from './session.ts';
 import { readWatch } from './watch.ts';
@@ -12,11 +13,20 @@ const ROUTINES =
   'join poll beat tidy recall notice epoch between watch reshaped family rule all_of rules_of function_of trigger_of';
 const [LOCK_WAIT_MS, RETRY_MS, PATIENCE_MS] = [50, 500, 60_000];
 
-/** What `connect` would install, as text for a migration. Running it twice does no harm. */
-export function installSql(watch: Watch, options: InstallOptions = {}): string {
+/**
+ * What `connect` would install, as text for a migration. Running it twice does no harm.
+ * `role` is the one that the service connects as, if the migration runs as another.
+ */
+export function installSql(watch: Watch, options: InstallOptions & { role?: string | undefined } = {}): string {
   const names = namesFor(options);
   const tables = readWatch(watch).map(({ quoted, rules }) => watchSql(names, quoted, rules));
-  return `${[baseSql(names), ...tables].join('\n')}\n`;
+  const grants = options.role ? [grantSql(names, pg.escapeIdentifier(options.role))] : [];
+  return `${[baseSql(names), ...grants, ...tables].join('\n')}\n`;
+}
+
+function grantSql(names: Names, role: string): string {
+  return `GRANT USAGE ON SCHEMA ${pg.escapeIdentifier(names.schema)} TO ${role};
+GRANT EXECUTE ON FUNCTION ${definers(names)} TO ${role};`;
 }
 
 /** Removes every installation in the database, or the one that `options` names. Running instances stop caching. */

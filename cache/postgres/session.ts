@@ -21,7 +21,9 @@ export class Session {
 
   constructor(option: string, postgres: Postgres) {
     const url = typeof postgres === 'string' ? postgres.trim() : undefined;
-    if (url === undefined ? typeof postgres !== 'object' || !postgres : !/^(postgres(ql)?:\/\/|socket:|\/)/.test(url))
+    // Spread out, a pool or a URL object says nothing, and pg would go to its default host.
+    const isOptions = typeof postgres === 'object' && postgres?.constructor?.name === 'Object';
+    if (!isOptions && !/^(postgres(ql)?:\/\/|socket:|\/)/.test(url ?? ''))
       throw new TypeError(`${option} must be a URL like postgres://user:password@host:5432/database, or pg's options.`);
     this.#pool = new pg.Pool({
       application_name: 'shelflife-poller',

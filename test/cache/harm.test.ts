@@ -14,6 +14,8 @@ describe("the user's database", TOGETHER, () => {
     test(`${level}: writes to different rows of the same pages neither wait nor fail`, async (t) => {
       const { name, instance, sql, session } = await database(t);
       await admin(`ALTER DATABASE ${name} SET default_transaction_isolation = '${level}'`);
+      // The foreign key's own reads would make these two conflict when serializable.
+      await sql('ALTER TABLE app.tasks DROP CONSTRAINT tasks_project_id_fkey');
       const caches = await times(2, () => instance());
       const projects = await sql("INSERT INTO app.projects (org_id, name) VALUES (1, 'a'), (1, 'b') RETURNING id");
       const writers = await times(2, () => session());
@@ -123,7 +125,7 @@ describe("the user's database", TOGETHER, () => {
   }
 
   test('a bulk load logs a bounded number of rows, shows, and leaves other tables cached', async (t) => {
-    const { instance, users, sql, session } = await database(t);
+    const { instance, users, session } = await database(t);
     const cache = await instance();
     const [user, writer] = [users(cache), await session()];
     const plans = cache.define('plans', {}, (_key, uses) => uses('app.plans') ?? 0);
@@ -139,14 +141,25 @@ describe("the user's database", TOGETHER, () => {
     await writer('UPDATE app.users SET visits = 1 WHERE id = 20000');
     await cache.sync();
     assert.deepEqual([(await user.get(20_000)).visits, await sourceOf(user, 30_000)], [1, 'memory']);
-    assert.doesNotMatch(JSON.stringify(await sql(`SELECT unnest(tags) FROM ${LOG}`)), /:20000}/);
+  });
+
+  test('the log does not show the watched values', async (t) => {
+    const { instance, sql } = await database(t);
+    await instance({ watch: { 'app.users': ['id', 'name'] } });
+    const [{ xid }] = await sql(
+      "INSERT INTO app.users VALUES (123456789, 'secret') RETURNING pg_current_xact_id() AS xid",
+    );
+    const [{ row }] = await sql(`SELECT log::text AS row FROM ${LOG} log WHERE xid = $1`, xid);
+    assert.doesNotMatch(row, /123456789|secret/);
   });
 
   test('a publication of all tables leaves ours out, and a subscriber with a cache sees its rows', async (t) => {
     const [source, target] = await times(2, () => database(t));
     await source.instance();
     await source.superSql('CREATE PUBLICATION everything FOR ALL TABLES');
-    assert.deepEqual(await source.sql('SELECT DISTINCT schemaname FROM pg_publication_tables'), [{ schemaname: 'app' }]);
+    assert.deepEqual(await source.sql('SELECT DISTINCT schemaname FROM pg_publication_tables'), [
+      { schemaname: 'app' },
+    ]);
     await source.superSql("SELECT pg_create_logical_replication_slot('feed', 'pgoutput')");
     const user = target.users(await target.instance());
     await target.superSql(`CREATE SUBSCRIPTION feed CONNECTION ${pg.escapeLiteral(source.superUrl)}
@@ -154,7 +167,10 @@ describe("the user's database", TOGETHER, () => {
     for (const change of ['UPDATE app.users SET visits = 1 WHERE id = 1', 'TRUNCATE app.users']) {
       const before = (await user.get(1)).visits;
       await source.sql(change);
-      await until('the change', async () => (await target.sql('SELECT FROM users WHERE id = 1 AND visits = $1', before)).length === 0);
+      await until(
+        'the change',
+        async () => (await target.sql('SELECT FROM users WHERE id = 1 AND visits = $1', before)).length === 0,
+      );
       await until('the cache', async () => (await user.get(1))?.visits !== before, 1000);
     }
     await target.superSql('DROP SUBSCRIPTION feed');
@@ -164,7 +180,10 @@ describe("the user's database", TOGETHER, () => {
     const { name, instance, users, session } = await database(t);
     const [running, writer] = [await instance(), await session()];
     await admin(`ALTER DATABASE ${name} SET default_transaction_read_only = on`);
-    await admin("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1 AND application_name <> ''", name);
+    await admin(
+      "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1 AND application_name <> ''",
+      name,
+    );
     const kinds = [users(running), users(await instance())];
     for (const visits of range(2)) {
       await writer('UPDATE app.users SET visits = $1 WHERE id = 1', visits);

@@ -6,7 +6,7 @@ import pg from 'pg';
 import { installSql, uninstall } from '../../cache/index.ts';
 import { sourceOf, startServers, TOGETHER, times, until, WATCH } from './support.ts';
 
-const { database, role, psql, programs } = await startServers();
+const { database, role, psql, programs, redis } = await startServers();
 const quoted = pg.escapeIdentifier;
 
 const dump = async ({ superUrl }, ...flags) =>
@@ -36,11 +36,11 @@ describe('installing', TOGETHER, () => {
       ...unusable.map((by) => [{ watch: { odd: [by] } }, new RegExp(`cannot be picked by odd.${by}`)]),
       [{ watch: { users: 'id' } }, /must be an array/],
       [{ watch: {} }, /watch must name tables/],
-      ...[undefined, 'localhost:5432', new pg.Pool(), new URL(db.url)].map((postgres) => [
+      ...[undefined, new URL(db.url).host, new pg.Pool(), new URL(db.url)].map((postgres) => [
         { postgres },
         /postgres must be a URL/,
       ]),
-      [{ redis: 'localhost:6379' }, /redis must be a URL/],
+      [{ redis: redis[0].address }, /redis must be a URL/],
       [{ memoryMB: 1 }, /no option "memoryMB"/],
       [{ name: 'a b' }, /name must be/],
     ])
@@ -81,7 +81,8 @@ describe('installing', TOGETHER, () => {
     const advice = () => db.instance({ postgres }).then(assert.fail, ({ message }) => message);
     assert.match(await advice(), /installSql/);
     await db.sql(installSql(WATCH));
-    await db.sql(/GRANT .*;/.exec(await advice())[0].replaceAll('ROLE_NAME', 'web'));
+    assert.match(await advice(), /installSql\(watch, { role }\)/);
+    await db.sql(installSql(WATCH, { role: 'web' }));
     const cache = await db.instance({ postgres });
     const user = db.users(cache);
     await assertWorks(db, cache, user);
@@ -169,7 +170,20 @@ describe('installing', TOGETHER, () => {
 
   test('odd names work as schema, table, column and key', async (t) => {
     const db = await database(t);
-    const names = ['Caps', 'a b', 'a"b', "a'b", '%s %1$I', '$$', '$watch$', 'a\\b', 'größe 名', 'order', '{a,b}', 'tags'];
+    const names = [
+      'Caps',
+      'a b',
+      'a"b',
+      "a'b",
+      '%s %1$I',
+      '$$',
+      '$watch$',
+      'a\\b',
+      'größe 名',
+      'order',
+      '{a,b}',
+      'tags',
+    ];
     const tables = [...names, '__proto__', 'x'.repeat(63)].map((name) => ({
       name,
       given: `${name}.${name}`,

@@ -47,6 +47,8 @@ export async function startServers({ redisNodes = 1, settings = {} } = {}) {
   const site = new Site(mkdtempSync(join(tmpdir(), 'shelflife-test-')));
   const postgres = await addPostgres(site, tools.postgres);
   const { adminUrl, apiUrl, child } = postgres.primary;
+  // If a wrong option ever gets past its check, pg's defaults lead here and nowhere else.
+  Object.assign(process.env, { PGHOST: '127.0.0.1', PGPORT: new URL(apiUrl).port });
   const redis = await times(redisNodes, (n) => addRedis(site, tools['redis-server'], `redis-${n}`));
   const admin = poolFor(withParts(adminUrl, { pathname: 'postgres' }));
   after(async () => {
