@@ -19,7 +19,8 @@ export class Draft {
   readonly #outer = Draft.current();
   readonly #depth: number = this.#outer ? this.#outer.#depth + 1 : 0;
   readonly #ttlMs: number;
-  #stamp: number;
+  readonly #stamp: number;
+  readonly #inner: Copy[] = [];
   #loadedAt = Date.now();
 
   static current(): Draft | undefined {
@@ -38,7 +39,12 @@ export class Draft {
   }
 
   get label(): Label {
-    return { epoch: this.#epoch, stamp: this.#stamp, loadedAt: this.#loadedAt, tags: [...this.tags] };
+    // An old copy that still passes is as good as a new one. Its own stamp would put this copy below its floors for ever.
+    const stamp = this.#inner.reduce(
+      (least, inner) => Math.min(least, this.#floors.currentThrough(inner)),
+      this.#stamp,
+    );
+    return { epoch: this.#epoch, stamp, loadedAt: this.#loadedAt, tags: [...this.tags] };
   }
 
   async run<V>(loader: () => V | PromiseLike<V>): Promise<V> {
@@ -61,8 +67,7 @@ export class Draft {
   adopt(inner: Copy, floors: Floors, expiresAt: number): void {
     if (floors !== this.#floors || inner.epoch !== this.#epoch || inner.stamp < 0) this.keepable = false;
     for (const tag of inner.tags) this.tags.add(tag);
-    // An old copy that still passes is as good as a new one. Its own stamp would put this copy below its floors for ever.
-    this.#stamp = Math.min(this.#stamp, floors.currentThrough(inner));
+    this.#inner.push(inner);
     this.#loadedAt = Math.min(this.#loadedAt, expiresAt - this.#ttlMs);
   }
 }

@@ -47,9 +47,10 @@ export function createKind<K extends Key, V>(
   const own = options.codec ? (value: V): V => value : isolated;
   const shelf: Shelf<V> =
     memory && options.memory !== false ? memory.shelf(options.codec ? 1 : DECODED_WEIGHT) : noShelf;
-  const store = new Store(options.redis === false ? [] : nodes, { kind, version, ttlMs, shareLoads, codec, place });
+  const stored = { kind, version, ttlMs, shareLoads, longLived: shelf !== noShelf, codec, place };
+  const store = new Store(options.redis === false ? [] : nodes, stored);
   const make = maker(codec, keep);
-  const load = loading({ kind, loader, floors, tagger, ttlMs, make });
+  const load = loading({ kind, loader, floors, poller, tagger, ttlMs, make });
   const refresh = refresher<K, V>({ floors, poller, shelf, store, make });
   const path = readPath({
     floors,

@@ -48,7 +48,11 @@ export function readPath<K extends Key, V>(parts: ReadParts<K, V>): ReadPath<K, 
   }
 
   function read(key: K, id: Id, spent?: Spent): Promise<Found<V>> {
-    return lease.isHeld() ? flights(id, () => fromRedis(key, id, spent), spent) : withoutLease(key, id, spent);
+    return lease.isHeld() ? withLease(key, id, spent) : withoutLease(key, id, spent);
+  }
+
+  function withLease(key: K, id: Id, spent?: Spent): Promise<Found<V>> {
+    return flights(id, (takingOver) => fromRedis(key, id, takingOver, spent), spent);
   }
 
   async function withoutLease(key: K, id: Id, spent?: Spent): Promise<Found<V>> {
@@ -57,12 +61,12 @@ export function readPath<K extends Key, V>(parts: ReadParts<K, V>): ReadPath<K, 
       return { copy: (await timed(spent, 'primary', loading)).copy, source: 'primary' };
     }
     const copy = shelf.get(id);
-    return copy && isCurrent(copy) ? { copy, source: 'memory' } : flights(id, () => fromRedis(key, id, spent), spent);
+    return copy && isCurrent(copy) ? { copy, source: 'memory' } : withLease(key, id, spent);
   }
 
-  async function fromRedis(key: K, id: Id, spent?: Spent): Promise<Found<V>> {
+  async function fromRedis(key: K, id: Id, takingOver: boolean, spent?: Spent): Promise<Found<V>> {
     const place = store.placeOf(key, floors.epoch);
-    const { copy, waited } = await timed(spent, 'redis', store.getOrClaim(place, isCurrent));
+    const { copy, waited } = await timed(spent, 'redis', store.getOrClaim(place, isCurrent, takingOver));
     if (copy) {
       shelf.put(id, copy);
       return { copy, source: waited ? 'shared' : 'redis' };

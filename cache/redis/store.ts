@@ -16,6 +16,8 @@ export interface StoreOptions<V> {
   ttlMs: number;
   /** Whether instances that miss together wait for one load. */
   shareLoads: boolean;
+  /** Whether copies are kept in memory. A reply is a slice of the socket's chunk, which they would keep alive. */
+  longLived: boolean;
   codec: Codec<V>;
   place: ((key: string) => number) | undefined;
 }
@@ -49,7 +51,11 @@ export class Store<V> {
   }
 
   /** A copy that is current, waiting for one that another instance is loading. With none, the caller must call `put`. */
-  async getOrClaim(place: Place, isCurrent: (copy: Copy<V>) => boolean): Promise<{ copy?: Copy<V>; waited: boolean }> {
+  async getOrClaim(
+    place: Place,
+    isCurrent: (copy: Copy<V>) => boolean,
+    takingOver: boolean,
+  ): Promise<{ copy?: Copy<V>; waited: boolean }> {
     if (!place) return { waited: false };
     const { node, key, epoch } = place;
     const deadline = performance.now() + CLAIM_MS;
@@ -66,7 +72,7 @@ export class Store<V> {
         if (copy && isCurrent(copy)) return { copy, waited: pauseMs > 0 };
         turnedDown = reply.subarray(0, IDENTITY_BYTES);
       }
-      if (!this.#options.shareLoads || !node.usable || performance.now() > deadline) break;
+      if (takingOver || !this.#options.shareLoads || !node.usable || performance.now() > deadline) break;
       reply = await node.scripts.claim(key, claimOf(key), turnedDown, CLAIM_MS).catch(ignore);
     }
     return { waited: false };
@@ -87,8 +93,10 @@ export class Store<V> {
   }
 
   #open(reply: Buffer | null | undefined, epoch: string): Copy<V> | undefined {
+    if (!reply) return undefined;
+    const { longLived, codec } = this.#options;
     try {
-      return reply ? unpack(reply, epoch, this.#options.codec) : undefined;
+      return unpack(longLived ? Buffer.from(new Uint8Array(reply).buffer) : reply, epoch, codec);
     } catch {
       return undefined; // Such as one from a later Node, whose format this one cannot read.
     }

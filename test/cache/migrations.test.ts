@@ -131,12 +131,16 @@ describe('migrations', TOGETHER, () => {
         await cache.sync();
         await isRight(rows, step);
       }
-      await until('a write to one row to leave the others cached', async () => {
-        await rows.get(2);
-        await writer('INSERT INTO t (id) VALUES (1)');
-        await cache.sync();
-        return rows.peek(2) && !rows.peek(1);
-      }, 10_000);
+      await until(
+        'a write to one row to leave the others cached',
+        async () => {
+          await rows.get(2);
+          await writer('INSERT INTO t (id) VALUES (1)');
+          await cache.sync();
+          return rows.peek(2) && !rows.peek(1);
+        },
+        10_000,
+      );
     });
   }
 

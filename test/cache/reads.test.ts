@@ -107,6 +107,23 @@ describe('reading', TOGETHER, () => {
     await hung;
   });
 
+  test('a load that hung before a write holds up a later read only briefly', async (t) => {
+    const { instance, users, sql } = await database(t);
+    const [cache] = await settled(await instance());
+    const user = users(cache);
+    const held = user.holdNextLoad();
+    const hung = user.get(1);
+    await held.reached;
+    await sql('UPDATE app.users SET visits = 1 WHERE id = 1');
+    await cache.sync();
+    const spent = {};
+    assert.equal((await user.read(1, spent)).value.visits, 1);
+    assert.ok(spent.shared < 1500 && spent.redis < 400, JSON.stringify(spent));
+    held.open();
+    await hung;
+    assert.equal((await user.get(1)).visits, 1);
+  });
+
   test("a loader's error reaches every reader as it is, and is not kept", async (t) => {
     const cache = await (await database(t)).instance();
     const failure = new Error('no');
@@ -122,7 +139,23 @@ describe('reading', TOGETHER, () => {
 
   test('keys that look alike are different keys, and a wrong key is refused', async (t) => {
     const cache = await (await database(t)).instance();
-    const keys = [7, '7', [7], ['7'], '[7]', '"7"', '', [], ['a', 'b'], 'a,b', ['a,b'], '{}', '__proto__', '\ud800', '\ud801'];
+    const keys = [
+      7,
+      '7',
+      [7],
+      ['7'],
+      '[7]',
+      '"7"',
+      '',
+      [],
+      ['a', 'b'],
+      'a,b',
+      ['a,b'],
+      '{}',
+      '__proto__',
+      '\ud800',
+      '\ud801',
+    ];
     for (const memory of [true, false]) {
       const echo = cache.define(`echo ${memory}`, { memory }, (key, uses) => uses('app.plans') ?? key);
       for (const _round of [1, 2]) assert.deepEqual(await echo.getMany(keys), keys);
@@ -202,7 +235,11 @@ describe('reading', TOGETHER, () => {
     const { instance, users } = await database(t);
     const cache = await instance({ memoryMb: 0 });
     const user = users(cache);
-    for (const [id, command, bytes] of [[1, 'SET', 'x'], [2, 'SET', 'x'.repeat(50)], [3, 'APPEND', 'x']]) {
+    for (const [id, command, bytes] of [
+      [1, 'SET', 'x'],
+      [2, 'SET', 'x'.repeat(50)],
+      [3, 'APPEND', 'x'],
+    ]) {
       await user.get(id);
       assert.equal(await sourceOf(user, id), 'redis');
       await redis[0].cli(command, `shelflife:${cache.status().epoch}:{user:1:${id}}`, bytes);
