@@ -57,11 +57,11 @@ const barsOf = ({ capacity, measured, predicted }: Size): Bar[] => [
 ];
 
 async function* hitRates(classroom: Classroom, products: number): AsyncGenerator<Size> {
-  const padded = classroom.newPages({ ttlSeconds: DAY_SECONDS }, async (id, uses) => {
+  const padded = classroom.newPages({ ttlSeconds: DAY_SECONDS, redis: false }, async (id, uses) => {
     const page = await loadInOneQuery(classroom.stack.primary, id, uses);
     return { ...page, body: Buffer.concat([page.body], PAGE_BYTES) };
   });
-  const withMemory = (memoryMb: number): Promise<Cache> => classroom.newInstance({ redis: undefined, memoryMb });
+  const withMemory = (memoryMb: number): Promise<Cache> => classroom.newInstance({ memoryMb });
   const scales = await withMemory(1);
   await padded(scales).get(1);
   const pageMb = scales.status().memoryBytes / 2 ** 20;
