@@ -137,3 +137,10 @@ test('Stop gives the figures so far, and no verdict', async () => {
   assert.equal(report.blocks.find(({ rows }) => rows).rows[0][0], 'WATCH/MULTI');
   assert.match(report.conclusion, /^Stopped/);
 });
+
+test('with Redis away, a lesson names the cause and draws no conclusion from it', async () => {
+  const [{ pid }] = status.redis;
+  process.kill(pid, 'SIGSTOP');
+  const { error } = await cli.json('lesson', 'stampede').finally(() => process.kill(pid, 'SIGCONT'));
+  assert.match(error, /needs Redis/);
+});

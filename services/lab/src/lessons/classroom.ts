@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type Cache, type ConnectOptions, connect, type Kind, type KindOptions, type Loader } from 'shelflife/cache';
 import { loadInEightQueries, type Page, pageCodec } from '../../../api/src/catalog/page.ts';
 import { catalogOptions } from '../../../api/src/catalog/watch.ts';
+import { Failure } from '../failure.ts';
 import { healReplica, replicaCaughtUp, replicaPaused } from '../faults/replica.ts';
 import type { Block } from '../report.ts';
 import type { Run } from '../run/run.ts';
@@ -71,6 +72,7 @@ export class Classroom {
       ...options,
     });
     this.#instances.push(cache);
+    if (cache.status().redis.includes(false)) throw new Failure('This lesson needs Redis, which does not answer.');
     return cache;
   }
 

@@ -15,8 +15,6 @@ export const lock: Lesson = async (classroom) => {
   if (stack.settings.REDIS_CLUSTER)
     throw new Failure('This lesson counts the commands of one Redis server. Run it without REDIS_CLUSTER.');
   const instances = [await classroom.newInstance(), await classroom.newInstance()];
-  if (!instances.every((instance) => instance.status().redis[0]))
-    throw new Failure('This lesson needs Redis, which does not answer.');
   const clients = Array.from({ length: CONTENDERS }, () =>
     new Redis(stack.redisUrl(0), { commandTimeout: 5000 }).on('error', () => {}),
   );

@@ -11,7 +11,7 @@ export const QUOTES: Record<LessonName, [path: string, phrase: string]> = {
   lock: ['cache/redis/scripts.ts', 'const TAKE'],
   fencing: ['services/api/src/catalog/migrations/010.do.writes.sql', 'FUNCTION buy_product'],
   stampede: ['cache/flights.ts', 'function join'],
-  'stale-fill': ['cache/freshness/floors.ts', 'floor.earlier > stamp'],
+  'stale-fill': ['cache/read-path.ts', 'function fromRedis'],
 };
 
 export function quote(lesson: LessonName): Block {

@@ -2,7 +2,6 @@ import type { Answer, Cache } from 'shelflife/cache';
 import { loadInEightQueries, type Page } from '../../../api/src/catalog/page.ts';
 import { textbookRead } from '../../../api/src/teaching/textbook.ts';
 import type { ProductPage } from '../api-client.ts';
-import { Failure } from '../failure.ts';
 import { gate } from '../gate.ts';
 import { type Step, toneOf } from '../report.ts';
 import { until } from '../until.ts';
@@ -24,7 +23,6 @@ const read = async (pages: Pages, id: number, guard: boolean): Promise<Answer<Pa
 
 export const staleFill: Lesson = async (classroom) => {
   const instance = await classroom.newInstance({ replica: classroom.stack.topology.replica });
-  if (!instance.status().redis[0]) throw new Failure('This lesson needs Redis, which does not answer.');
 
   async function isStale(name: string, race: Race, guard: boolean): Promise<boolean> {
     const title = `${name}, guard ${guard ? 'on' : 'off'}`;
