@@ -1,4 +1,4 @@
--- For wrk: replays a file with one product id to a line. A negative id is a price edit.
+-- For wrk: replays a file with one product id to a line. A negative id is a price edit, and 0 a purchase of product 1.
 -- Arguments: the file, and "once" to end as soon as every line has been answered.
 local requests, position, answered = {}, 0, 0
 
@@ -6,7 +6,9 @@ function init(args)
   local known = {}
   for line in io.lines(args[1]) do
     local id = tonumber(line)
-    if id < 0 then
+    if id == 0 then
+      requests[#requests + 1] = wrk.format('POST', '/products/1/purchases', { ['Content-Type'] = 'application/json' }, '{"quantity":1}')
+    elseif id < 0 then
       local body = string.format('{"priceCents":%d}', 999 + #requests)
       requests[#requests + 1] = wrk.format('PATCH', '/products/' .. -id, { ['Content-Type'] = 'application/json' }, body)
     else

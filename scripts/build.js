@@ -8,8 +8,8 @@ rmSync('dist', { recursive: true, force: true });
 execFileSync('tsc', { stdio: 'inherit' });
 execFileSync('tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
 
-for (const path of readdirSync('services', { recursive: true }).filter((name) => /src.*\.sql$/.test(name))) {
-  cpSync(join('services', path), join('dist/services', path));
+for (const path of readdirSync('services/api', { recursive: true }).filter((name) => name.endsWith('.sql'))) {
+  cpSync(join('services/api', path), join('dist/services/api', path));
 }
 
 buildSync({

@@ -32,7 +32,7 @@ const sources = [
   'package.json',
   'package-lock.json',
   ...readdirSync('.').filter((name) => /^tsconfig.*\.json$/.test(name)),
-  ...['cache', 'scripts', 'services', 'loadtest/lib']
+  ...['cache', 'scripts', 'services/api', 'services/lab/src', 'services/lab/console', 'loadtest/lib']
     .filter(existsSync)
     .flatMap((top) => readdirSync(top, { recursive: true }).map((path) => join(top, path))),
 ];

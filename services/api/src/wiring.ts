@@ -6,7 +6,7 @@ import { loadInEightQueries, loadInOneQuery, SECTIONS } from './catalog/page.ts'
 import { definePages, type Pages } from './catalog/pages.ts';
 import { publisher } from './catalog/publish.ts';
 import { cachedSearcher, type Search, searcher } from './catalog/search.ts';
-import type { Hold } from './catalog/turns.ts';
+import { type Hold, WRITE_LOCK } from './catalog/turns.ts';
 import { type Write, writePath } from './catalog/write-path.ts';
 import type { Config } from './config.ts';
 import type { Connections } from './connections.ts';
@@ -32,9 +32,6 @@ export interface Parts {
   cache: Cache;
   switchboard: Switchboard;
 }
-
-/** Postgres checks every write, so one that cannot have the lock soon goes ahead without it. */
-export const WRITE_LOCK = { ttlMs: 1000, waitMs: 500, checkedByDatabase: true };
 
 export function wire(config: Config, connections: Connections, metrics: Metrics, log: Logger): Parts {
   const { primary, writer, replica, cache, shape } = connections;

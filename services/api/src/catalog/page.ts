@@ -62,40 +62,48 @@ export const loadInEightQueries: LoadPage = async (database, id, uses) => {
   const queries = EIGHT_QUERIES.map((query) => ({ ...query, values: [id] }));
   const rows = (await database.pipeline<Row[]>([BEGIN, ...queries, COMMIT])).slice(1, -1).flat();
   const lines = rows.map(({ text }) => text);
-  return toPage(id, { version: rows[0]?.version ?? null, text: lines.includes(null) ? null : lines.join(BREAK) }, uses);
+  const text = lines.includes(null) ? null : lines.join(BREAK);
+  return toPage(id, textOf(id, { version: rows[0]?.version ?? null, text }), uses);
 };
 
-export const loadInOneQuery: LoadPage = async (database, id, uses) =>
-  toPage(id, await database.one<Row>({ ...ONE_QUERY, values: [id] }), uses);
+export const loadInOneQuery: LoadPage = async (database, id, uses) => toPage(id, await pageText(database, id), uses);
 
-function toPage(id: number, { version, text }: Row, uses: Uses): Page {
+/** A page's JSON, from one statement. Empty when there is no such product. */
+export async function pageText(database: Database, id: number): Promise<string> {
+  return textOf(id, await database.one<Row>({ ...ONE_QUERY, values: [id] }));
+}
+
+function textOf(id: number, { version, text }: Row): string {
+  return text === null ? '' : `${firstLine(id, Number(version))}${BREAK}${text}}`;
+}
+
+function toPage(id: number, text: string, uses: Uses): Page {
   uses('products', { id });
-  if (text === null) return pageOf(0, Buffer.alloc(0));
+  if (text === '') return pageOf(0, Buffer.alloc(0));
 
-  const lines = text.split(BREAK);
+  const [first, ...lines] = text.slice(0, -1).split(BREAK);
   const shared = (['breadcrumb', 'related'] as const).map((section) => lines[SECTIONS.indexOf(section)]);
-  type Shared = { brand: { id: number } } & Record<'breadcrumb' | 'related', { id: number }[]>;
-  const { brand, breadcrumb, related }: Shared = JSON.parse(`{${shared.join()}}`);
+  type Links = { version: number; brand: { id: number } } & Record<'breadcrumb' | 'related', { id: number }[]>;
+  const { version, brand, breadcrumb, related }: Links = JSON.parse(`${[first, ...shared].join()}}`);
   for (const table of PARTS) uses(table, { product_id: id });
   uses('brands', { id: brand.id });
   uses('categories', { id: breadcrumb.map((category) => category.id) });
   uses('products', { id: related.map((product) => product.id) }, ['name']);
-  return pageOf(Number(version), Buffer.from(`${firstLine(id, Number(version))}${BREAK}${text}}`));
+  return pageOf(version, Buffer.from(text));
 }
 
 function pageOf(version: number, body: Buffer): Page {
   return { version, hash: hash('sha1', body).slice(0, HASH_LENGTH), body };
 }
 
-/** The page with some sections replaced. The last section, which closes the object, is never one that a write returns. */
+/** A page's JSON with some sections replaced. The last, which closes the object, is never one that a write returns. */
+export function swapLines(text: string, id: number, version: number, changed: Lines): string {
+  const [, ...before] = text.split(BREAK);
+  return [firstLine(id, version), ...SECTIONS.map((section, n) => changed[section] ?? before[n])].join(BREAK);
+}
+
 export function withLines({ body }: Page, id: number, version: number, changed: Lines): Page {
-  // As latin1, each byte is one character, so the untouched sections are copied and never decoded.
-  const [, ...before] = body.toString('latin1').split(BREAK);
-  const lines = SECTIONS.map((section, n) => {
-    const line = changed[section];
-    return line === undefined ? before[n] : Buffer.from(line).toString('latin1');
-  });
-  return pageOf(version, Buffer.from([firstLine(id, version), ...lines].join(BREAK), 'latin1'));
+  return pageOf(version, Buffer.from(swapLines(body.toString(), id, version, changed)));
 }
 
 /** A hit decodes nothing: the body is sent from the bytes that were kept. */

@@ -3,6 +3,9 @@ import { Unavailable } from 'shelflife/cache';
 /** Runs `work` while this instance holds the product's lock. */
 export type Hold = (id: number, work: () => Promise<void>) => Promise<void>;
 
+/** Postgres checks every write, so one that cannot have the lock soon goes ahead without it. */
+export const WRITE_LOCK = { ttlMs: 1000, waitMs: 500, checkedByDatabase: true };
+
 /** Gives `item` a turn, and resolves with what `run` made of it. */
 export type Turns<Item, Outcome> = (id: number, item: Item) => Promise<Outcome>;
 

@@ -1,15 +1,27 @@
 import { cpus } from 'node:os';
-import { count, percent, quantile, type Report, table, text, toneOf } from '../report.ts';
-import { PEERS } from './arena.ts';
-import { WORKLOADS, type WorkloadName } from './workloads.ts';
+import { type Block, count, percent, quantile, type Report, table } from '../report.ts';
+import { targetsFor } from './targets.ts';
+import { OWN_SWITCHES, WORKLOADS } from './workloads.ts';
 
-const FIGURES = ['rps', 'p99Ms', 'dbCpuMsPerRequest', 'memoryMb', 'staleShare', 'errors'] as const;
-export type Figure = (typeof FIGURES)[number];
+const COLUMNS = {
+  rps: ['a second', count],
+  p99Ms: ['p99, ms', (ms) => ms.toFixed(1)],
+  dbCpuMsPerRequest: ['Postgres CPU, µs a request', (ms) => count(ms * 1000)],
+  memoryMb: ['memory, MB', count],
+  staleShare: ['stale reads', (share) => percent(share, 3)],
+  probedReads: ['of', count],
+  errors: ['errors', count],
+} satisfies Record<string, [heading: string, show: (value: number) => string]>;
 
-/** One value for each round, by workload, contender and figure. */
-export type Samples = Record<string, Record<string, Partial<Record<Figure, number[]>>>>;
+type Figure = keyof typeof COLUMNS;
+export type Figures = Partial<Record<Figure, number>>;
+const FIGURES = Object.keys(COLUMNS) as Figure[];
 
-type Summary = Record<Figure, number> & { spread: Record<Figure, [min: number, max: number]> };
+/** Each measurement, by workload and contender. */
+export type Samples = Record<string, Record<string, Figures[]>>;
+
+/** Medians. A figure that was not measured is left out. */
+type Summary = Figures & { spread: Partial<Record<Figure, [min: number, max: number]>> };
 
 export interface Settings {
   rounds: number;
@@ -17,102 +29,60 @@ export interface Settings {
   instances: number;
 }
 
-interface Target {
-  workload: string;
-  what: string;
-  target: string;
-  ratio: number;
-  met: boolean;
-}
-
-function summarise(rounds: Samples[string][string]): Summary {
-  const each = <T>(reduce: (values: number[]) => T): Record<Figure, T> =>
-    Object.fromEntries(FIGURES.map((figure) => [figure, reduce(rounds[figure] ?? [0])])) as Record<Figure, T>;
-  return {
-    ...each((values) => quantile(values, 0.5)),
-    spread: each((values) => [Math.min(...values), Math.max(...values)]),
-  };
-}
-
-function targetsFor(workload: string, results: Record<string, Summary>): Target[] {
-  function against(names: string[], figure: 'rps' | 'dbCpuMsPerRequest', bound: number): Target[] {
-    const higherIsBetter = figure === 'rps';
-    const rivals = Object.entries(results)
-      .filter(([name]) => names.includes(name))
-      .sort(([, a], [, b]) => a[figure] - b[figure]);
-    const [name, best] = rivals.at(higherIsBetter ? -1 : 0) ?? [];
-    if (!best || !results.shelflife) return [];
-    const ratio = results.shelflife[figure] / best[figure];
-    const what = `${higherIsBetter ? 'throughput' : 'Postgres CPU'} against ${name}`;
-    return [
-      {
-        workload,
-        what,
-        ratio,
-        target: `${higherIsBetter ? '≥' : '≤'} ${bound}x`,
-        met: higherIsBetter ? ratio >= bound : ratio <= bound,
-      },
-    ];
+function summarise(measurements: Figures[]): Summary {
+  const summary: Summary = { spread: {} };
+  for (const figure of FIGURES) {
+    const values = measurements.flatMap((figures) => figures[figure] ?? []);
+    if (values.length === 0) continue;
+    summary[figure] = quantile(values, 0.5);
+    summary.spread[figure] = [Math.min(...values), Math.max(...values)];
   }
+  return summary;
+}
 
-  if (workload === 'hits') return against(['limit-fastify'], 'rps', 0.9);
-  const tuned = PEERS.map((peer) => `${peer}-tuned`);
-  return [
-    ...against(PEERS, 'rps', 2),
-    ...against(tuned, 'rps', 1.5),
-    ...against([...PEERS, ...tuned], 'dbCpuMsPerRequest', 0.5),
-  ];
+function tableOf(workload: string, results: Record<string, Summary>, rounds: number): Block {
+  const shown = FIGURES.filter((figure) => Object.values(results).some((result) => figure in result));
+  const cell = (result: Summary, figure: Figure): string => {
+    const show: (value: number) => string = COLUMNS[figure][1];
+    const [median, [low, high] = []] = [result[figure], result.spread[figure]?.map(show)];
+    return median === undefined ? '' : `${show(median)}${low === high ? '' : ` (${low}–${high})`}`;
+  };
+  return table(
+    ['contender', ...shown.map((figure) => COLUMNS[figure][0])],
+    Object.entries(results)
+      .sort(([, a], [, b]) => (b.rps ?? 0) - (a.rps ?? 0))
+      .map(([name, result]) => [name, ...shown.map((figure) => cell(result, figure))]),
+    `${workload}: ${WORKLOADS[workload]?.about}. Median (lowest–highest) of ${rounds} rounds`,
+  );
 }
 
 /** A missed speed target is reported. Only a stale read or an error from Shelflife fails the run. */
 export function report(samples: Samples, { rounds, seconds, instances }: Settings): Report {
-  const summaries = Object.entries(samples).map(([workload, contenders]) => {
-    const results = Object.fromEntries(Object.entries(contenders).map(([name, values]) => [name, summarise(values)]));
-    return [workload as WorkloadName, results] as const;
+  const summaries = Object.entries(samples).flatMap(([workload, contenders]) => {
+    const measured = Object.entries(contenders).filter(([, measurements]) => measurements.length > 0);
+    const results = Object.fromEntries(measured.map(([name, measurements]) => [name, summarise(measurements)]));
+    return measured.length > 0 ? [[workload, results] as const] : [];
   });
   const targets = summaries.flatMap(([workload, results]) => targetsFor(workload, results));
-  const ok = summaries.every(
-    ([, { shelflife }]) => !shelflife || shelflife.spread.staleShare[1] + shelflife.spread.errors[1] === 0,
-  );
-  const verdict = ok ? 'Shelflife gave no stale read and no error.' : 'FAIL: Shelflife gave a stale read or an error.';
+  const own = summaries.flatMap(([, results]) => Object.keys(OWN_SWITCHES).flatMap((name) => results[name] ?? []));
+  const ok = own.every(({ spread }) => !spread.staleShare?.[1] && !spread.errors?.[1]);
+  const probed = own.reduce((sum, { probedReads = 0 }) => sum + probedReads, 0);
+  const fresh = probed > 0 ? ` Shelflife gave no error, and no stale read in ${count(probed)}.` : '';
   const machine = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
-
-  const tables = summaries.map(([workload, results]) => {
-    const rows = Object.entries(results)
-      .sort(([, a], [, b]) => b.rps - a.rps)
-      .map(([name, result]) => {
-        const cell = (figure: Figure, show: (value: number) => string): string =>
-          `${show(result[figure])} (${result.spread[figure].map(show).join('–')})`;
-        return [
-          name,
-          cell('rps', count),
-          cell('p99Ms', count),
-          cell('dbCpuMsPerRequest', (ms) => count(ms * 1000)),
-          cell('memoryMb', count),
-          cell('staleShare', (share) => percent(share, 2)),
-          count(result.spread.errors[1]),
-        ];
-      });
-    const { products, writeShare } = WORKLOADS[workload];
-    const title = `${workload}: Zipf over ${count(products)} products, ${percent(writeShare, 0)} writes. Median (lowest–highest) of ${rounds} rounds`;
-    return table(
-      ['contender', 'requests/s', 'p99, ms', 'Postgres CPU, µs a request', 'memory, MB', 'stale reads', 'errors'],
-      rows,
-      title,
-    );
-  });
 
   return {
     ok,
+    conclusion: ok
+      ? `${targets.filter(({ met }) => met).length} of ${targets.length} targets were met.${fresh}`
+      : 'FAIL: Shelflife gave a stale read or an error.',
     data: { workloads: Object.fromEntries(summaries), targets, machine, rounds, seconds, instances },
     blocks: [
-      ...tables,
+      ...summaries.map(([workload, results]) => tableOf(workload, results, rounds)),
       table(
-        ['workload', 'shelflife', 'target', 'measured', ''],
+        ['workload', 'ratio', 'target', 'measured', ''],
         targets.map((t) => [t.workload, t.what, t.target, `${t.ratio.toFixed(2)}x`, t.met ? 'met' : 'MISSED']),
         machine,
       ),
-      ...(summaries.some(([, results]) => results.shelflife) ? [text(verdict, toneOf(ok))] : []),
     ],
   };
 }

@@ -3,8 +3,6 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { inPackage } from '../paths.ts';
 
-export const CONNECTIONS = 64;
-
 export interface WrkResult {
   requests: number;
   seconds: number;
@@ -12,7 +10,9 @@ export interface WrkResult {
   errors: number;
 }
 
-/** Replays lists of product ids, in which a negative id is an edit. */
+const CONNECTIONS = 64;
+
+/** Replays lists of product ids, as `loadtest/replay.lua` reads them. */
 export class Wrk {
   readonly #program: string;
   readonly #file: string;
@@ -24,19 +24,31 @@ export class Wrk {
     this.#signal = signal;
   }
 
-  async forSeconds(url: string, ids: number[], seconds: number): Promise<WrkResult> {
-    return JSON.parse((await this.#run(url, ids, seconds, 'loop')).split('\n').at(-1) as string);
+  /** The connections are shared out among the URLs. With several, the p99 is the worst of theirs. */
+  async forSeconds(urls: string[], ids: number[], seconds: number, connections = CONNECTIONS): Promise<WrkResult> {
+    writeFileSync(this.#file, ids.join('\n'));
+    const outputs = await Promise.all(
+      urls.map((url) => this.#run(url, Math.ceil(connections / urls.length), seconds, 'loop')),
+    );
+    return outputs
+      .map((output): WrkResult => JSON.parse(output.split('\n').at(-1) as string))
+      .reduce((a, b) => ({
+        requests: a.requests + b.requests,
+        errors: a.errors + b.errors,
+        seconds: Math.max(a.seconds, b.seconds),
+        p99Ms: Math.max(a.p99Ms, b.p99Ms),
+      }));
   }
 
   async once(url: string, ids: number[]): Promise<void> {
-    await this.#run(url, ids, 120, 'once');
+    writeFileSync(this.#file, ids.join('\n'));
+    await this.#run(url, CONNECTIONS, 120, 'once');
   }
 
-  async #run(url: string, ids: number[], seconds: number, mode: string): Promise<string> {
-    writeFileSync(this.#file, ids.join('\n'));
+  async #run(url: string, connections: number, seconds: number, mode: string): Promise<string> {
     const options = [
       '-t1',
-      `-c${CONNECTIONS}`,
+      `-c${connections}`,
       `-d${seconds}s`,
       '--timeout=10s',
       '-s',

@@ -87,16 +87,3 @@ async function open(method: string, path: string, body?: object, signal?: AbortS
   if (response.statusCode === 200) return response;
   throw new Failure(((await json(response)) as { detail: string }).detail);
 }
-
-/** `runHere`, for callers that still import it by this name. */
-export async function withLabTurn(
-  name: string,
-  needsQuiet: boolean,
-  work: (stopped: AbortSignal) => Promise<Report>,
-): Promise<Report> {
-  // biome-ignore lint/suspicious/noImportCycles: it goes with this function
-  const { runHere } = await import('./run-here.ts');
-  return runHere({ kind: name === 'bench' ? name : 'load', name, inputs: {}, turn: { needsQuiet } }, ({ signal }) =>
-    work(signal),
-  );
-}

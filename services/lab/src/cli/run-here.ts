@@ -5,7 +5,6 @@ import { type Cut, ending, STOPPED } from '../run/ending.ts';
 import { newRunId } from '../run/id.ts';
 import type { BareRun } from '../run/run.ts';
 import { onInterrupt } from './interrupt.ts';
-// biome-ignore lint/suspicious/noImportCycles: it goes with withLabTurn
 import { callLab, findStack, runEvents, saySaved } from './lab-client.ts';
 import { progressPrinter, say } from './print.ts';
 

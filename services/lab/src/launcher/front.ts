@@ -17,20 +17,20 @@ export interface HttpServer {
 }
 
 /** Without these, V8 lets garbage add half again to an instance's memory. The Dockerfile passes them too. */
-const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=60'];
+export const HEAP_FLAGS = ['--max-semi-space-size=16', '--heap-growing-percent=60'];
 
 /** `node` holds the arguments of a Node program that takes the API's settings. */
 export async function addApi(
   site: Site,
   name: string,
   env: NodeJS.ProcessEnv,
-  node = [...HEAP_FLAGS, inPackage('dist/services/api/src/main.js')],
+  node = [inPackage('dist/services/api/src/main.js')],
 ): Promise<HttpServer> {
   const port = await freePort();
   const url = urlOf('127.0.0.1', port);
   const child = site.add({
     name,
-    command: [process.execPath, ...node],
+    command: [process.execPath, ...HEAP_FLAGS, ...node],
     env: { ...env, NODE_ENV: 'production', HOST: '127.0.0.1', PORT: String(port) },
     isReady: () => answers(`${url}/readyz`),
   });

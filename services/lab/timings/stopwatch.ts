@@ -1,4 +1,4 @@
-import { count, quantile } from '../../services/lab/src/report.ts';
+import { count, quantile } from '../src/report.ts';
 
 export const show = (what: string, figure: string): void => console.log(`${what.padEnd(56)}${figure}`);
 

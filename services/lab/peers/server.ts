@@ -2,46 +2,37 @@
 // Only the cache differs. It takes the service's settings.
 import type { FastifyReply } from 'fastify';
 import { pino } from 'pino';
-import { Bus } from '../../cache/redis/bus.ts';
-import { Lock } from '../../cache/redis/lock.ts';
-import { openNodes, type RedisNode } from '../../cache/redis/node.ts';
-import { committer } from '../../services/api/src/catalog/commit.ts';
-import { loadInOneQuery } from '../../services/api/src/catalog/page.ts';
-import { changeIn } from '../../services/api/src/catalog/publish.ts';
-import { writePath } from '../../services/api/src/catalog/write-path.ts';
-import { readConfig } from '../../services/api/src/config.ts';
-import { openDatabases } from '../../services/api/src/connections.ts';
-import { burstSender } from '../../services/api/src/http/burst.ts';
-import { createServer } from '../../services/api/src/http/server.ts';
-import { writeRoutes } from '../../services/api/src/http/write-routes.ts';
-import { WRITE_LOCK } from '../../services/api/src/wiring.ts';
-import { asyncCacheDedupe } from './async-cache-dedupe.ts';
-import { bentocache } from './bentocache.ts';
-import { cacheManager } from './cache-manager.ts';
-import { ioredis } from './ioredis.ts';
-import type { Library, Page, Peer } from './peer.ts';
-
-const LIBRARIES: Record<string, Library> = {
-  ioredis,
-  bentocache,
-  'cache-manager': cacheManager,
-  'async-cache-dedupe': asyncCacheDedupe,
-};
+import { Bus } from '../../../cache/redis/bus.ts';
+import { Lock } from '../../../cache/redis/lock.ts';
+import { openNodes, type RedisNode } from '../../../cache/redis/node.ts';
+import { committer } from '../../api/src/catalog/commit.ts';
+import { pageText, swapLines } from '../../api/src/catalog/page.ts';
+import { changeIn } from '../../api/src/catalog/publish.ts';
+import { WRITE_LOCK } from '../../api/src/catalog/turns.ts';
+import { writePath } from '../../api/src/catalog/write-path.ts';
+import { readConfig } from '../../api/src/config.ts';
+import { openDatabases } from '../../api/src/connections.ts';
+import { burstSender } from '../../api/src/http/burst.ts';
+import { createServer } from '../../api/src/http/server.ts';
+import { writeRoutes } from '../../api/src/http/write-routes.ts';
+import { LIBRARIES } from './libraries.ts';
+import type { Library, Page, Peer, Writable } from './peer.ts';
 
 const name = process.argv[2] as string;
 const config = readConfig(process.env);
 const log = pino();
 const { primary, writer } = openDatabases(config, log);
-const loadText = async (id: number): Promise<string> => (await loadInOneQuery(primary, id, () => {})).body.toString();
+const loadText = (id: number): Promise<string> => pageText(primary, id);
+const writesThrough = name.endsWith('-through-tuned');
 
-async function createPeer(): Promise<Peer> {
+async function createPeer(): Promise<Peer & Partial<Writable>> {
   const nothing = (): void => {};
   if (name === 'limit-nginx') return { read: loadText, invalidate: nothing };
   if (name === 'limit-fastify') {
     const constant = Buffer.from(await loadText(1));
     return { read: () => constant, invalidate: nothing };
   }
-  const library = LIBRARIES[name.replace(/-tuned$/, '')] as Library;
+  const library = LIBRARIES[name.replace(/(-through)?-tuned$/, '')] as Library;
   const setup = {
     redisUrl: config.REDIS_URL[0],
     prefix: name,
@@ -60,10 +51,15 @@ await bus.listening();
 
 const write = writePath({
   hold: (id, work) => lock.around(id, work, WRITE_LOCK),
-  commit: committer(writer, { withLines: false }),
+  commit: committer(writer, { withLines: writesThrough }),
   async publish(committed) {
     const change = changeIn(committed);
-    if (change) await peer.invalidate(change.id);
+    if (!change) return 'peer';
+    const { id, to } = change;
+    const held = committed.lines && (await peer.get?.(id));
+    // Like Shelflife, it does not wait for Redis to take the new page.
+    if (held) void peer.set?.(id, swapLines(String(held), id, to, committed.lines ?? {}));
+    else if (!committed.lines) await peer.invalidate(id);
     return 'peer';
   },
 });

@@ -1,6 +1,6 @@
-import { replicaCaughtUp } from '../../services/lab/src/faults/replica.ts';
-import type { Stack } from '../../services/lab/src/stack.ts';
-import { until } from '../../services/lab/src/until.ts';
+import { replicaCaughtUp } from '../src/faults/replica.ts';
+import type { Stack } from '../src/stack.ts';
+import { until } from '../src/until.ts';
 import { once, repeatedly, throughput } from './stopwatch.ts';
 
 /** Times each kind of request, straight to one instance unless it says otherwise. It changes the catalogue. */

@@ -17,8 +17,17 @@ export interface Peer {
   invalidate(id: number): unknown;
 }
 
-/** A library as its documentation sets it up, caching the page as an object, and at its fastest, caching the page's text. */
+/** For writing through: the library's own get and set, with no load. */
+export interface Writable {
+  get(id: number): Promise<unknown>;
+  set(id: number, text: string): Promise<unknown>;
+}
+
 export interface Library {
+  /** As its documentation sets it up, caching the page as an object. */
   documented(setup: Setup<object>): Peer;
-  tuned(setup: Setup<string>): Peer;
+  /** At its fastest, caching the page's text. */
+  tuned(setup: Setup<string>): Peer & Writable;
+  /** At its fastest with one tier alone, caching an object. Undefined if it has no such tier. */
+  alone(tier: 'memory' | 'redis', setup: Setup<object>): Peer['read'] | undefined;
 }

@@ -2,7 +2,7 @@ import { createCache } from 'async-cache-dedupe';
 import { Redis } from 'ioredis';
 import type { Library } from './peer.ts';
 
-// Its memory storage is for one process only, so both set-ups use Redis, as its documentation advises for a shared cache.
+// Its memory storage is for one process only, so the servers use Redis, as its documentation advises for a shared cache.
 export const asyncCacheDedupe: Library = {
   documented({ redisUrl, prefix, ttlSeconds, load }) {
     const options = { client: new Redis(redisUrl), invalidation: { referencesTTL: ttlSeconds } };
@@ -22,6 +22,21 @@ export const asyncCacheDedupe: Library = {
       { serialize: String },
       load,
     );
-    return { read: (id) => cache.text(id), invalidate: (id) => cache.clear('text', id) };
+    return {
+      read: (id) => cache.text(id),
+      invalidate: (id) => cache.clear('text', id),
+      get: (id) => cache.get('text', `text~${id}`),
+      set: (id, text) => cache.set('text', `text~${id}`, text, ttlSeconds),
+    };
+  },
+
+  alone(tier, { redisUrl, ttlSeconds, capacity, load }) {
+    const options = tier === 'redis' ? { client: new Redis(redisUrl) } : { size: capacity };
+    const cache = createCache({ ttl: ttlSeconds, storage: { type: tier, options } }).define(
+      'item',
+      { serialize: String },
+      load,
+    );
+    return (id) => cache.item(id);
   },
 };

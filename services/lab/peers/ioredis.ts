@@ -26,6 +26,10 @@ export const ioredis: Library = {
     return {
       read: async (id) => (await redis.getBuffer(prefix + id)) ?? fill(id),
       invalidate: (id) => redis.del(prefix + id),
+      get: (id) => redis.get(prefix + id),
+      set: (id, text) => redis.set(prefix + id, text, 'EX', ttlSeconds),
     };
   },
+
+  alone: (tier, setup) => (tier === 'redis' ? ioredis.documented(setup).read : undefined),
 };
