@@ -37,7 +37,7 @@ export function axisText({ unit }: Axis, value: number): string {
     case 'count':
       return compact.format(value);
     case 'ms':
-      return `${compact.format(value)} ms`;
+      return value < 1000 ? `${compact.format(value)} ms` : `${compact.format(value / 1000)} s`;
     case 'bytes': {
       const power = Math.min(Math.floor(Math.log10(Math.max(value, 1)) / 3), 4);
       return `${compact.format(value / 1000 ** power)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
