@@ -80,7 +80,7 @@ export const DASHBOARDS = {
     graph('Log not yet replayed', 'Bytes that the primary has written and the replica has not applied.', 'bytes', [
       Q.replicaLagBytes,
     ]),
-    graph('Searches', 'A search leaves the replica when it is down or behind the caller’s last write.', 'reqps', [
+    graph('Searches', 'By who answered. The primary does when the replica is down or too far behind.', 'reqps', [
       Q.searches,
     ]),
     graph('Log written', 'Write-ahead log that the primary produces.', 'Bps', [Q.wal]),
