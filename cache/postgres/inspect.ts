@@ -42,8 +42,9 @@ interface Found {
 
 export async function inspect(session: Session, names: Names, watch: Watch): Promise<Inspection> {
   const wanted = readWatch(watch);
-  const { found, database, server, installed } = await session.json<{
+  const { found, standby, database, server, installed } = await session.json<{
     found: (Found | null)[];
+    standby: boolean;
     database: number;
     server: boolean;
     installed: string | null;
@@ -53,11 +54,13 @@ export async function inspect(session: Session, names: Names, watch: Watch): Pro
               FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass(quoted))
       FROM json_array_elements_text(${literal(wanted.map(({ quoted }) => quoted))}) WITH ORDINALITY AS given (quoted, place)
       ORDER BY place),
+    'standby', pg_is_in_recovery(),
     'database', (SELECT oid FROM pg_database WHERE datname = current_database()),
     'server', has_function_privilege('pg_control_system()', 'execute'),
     'installed', (SELECT obj_description(to_regproc(${literal(names.of('poll'))}), 'pg_proc')
                   FROM json_array_elements_text(${literal(TABLES.map(names.of))}) own HAVING every(to_regclass(own) IS NOT NULL)))::text`);
 
+  if (standby) throw new Error('postgres must be the primary, and this server is a standby.');
   const tables = wanted.map((table, n) => checked(table, found[n]));
   const system =
     server && (await session.json('SELECT to_json(system_identifier::text)::text FROM pg_control_system()'));
