@@ -41,6 +41,7 @@ DO $tables$ BEGIN
     total         bigint NOT NULL DEFAULT 0,
     pruned        pg_snapshot NOT NULL,       -- what this saw may have left the log
     pruned_tick   bigint NOT NULL DEFAULT 0,
+    swept         pg_snapshot NOT NULL DEFAULT '1:1:',  -- and what this saw has
     prunable      pg_snapshot NOT NULL,       -- the next to be pruned
     prunable_tick bigint NOT NULL DEFAULT 0,
     prunable_at   timestamptz NOT NULL DEFAULT now());

@@ -133,13 +133,13 @@ BEGIN
     s.dated := upto;  s.dated_tick := upto_tick;
   END IF;
 
-  DELETE FROM ${of('log')} WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM ${of('log')} WHERE xid < pg_snapshot_xmax(s.pruned) AND pg_visible_in_snapshot(xid, s.pruned)
-    ORDER BY xid LIMIT ${MAX_PRUNED}));
+  -- It starts where it left off: during a long dump or report, deleted rows stay in the index by the million.
+  DELETE FROM ${of('log')} WHERE xid = ANY (ARRAY(SELECT xid FROM ${of('between')}(s.swept, s.pruned) LIMIT ${MAX_PRUNED}));
   GET DIAGNOSTICS deleted = ROW_COUNT;
-  UPDATE ${of('state')} SET (dated, dated_tick, horizon, total, pruned, pruned_tick, prunable, prunable_tick, prunable_at)
-    = (s.dated, s.dated_tick, s.horizon, s.total, s.pruned, s.pruned_tick, s.prunable, s.prunable_tick, s.prunable_at);
-  RETURN deleted = ${MAX_PRUNED};
+  IF deleted < ${MAX_PRUNED} THEN s.swept := s.pruned; END IF;
+  UPDATE ${of('state')} SET (dated, dated_tick, horizon, total, pruned, pruned_tick, swept, prunable, prunable_tick, prunable_at)
+    = (s.dated, s.dated_tick, s.horizon, s.total, s.pruned, s.pruned_tick, s.swept, s.prunable, s.prunable_tick, s.prunable_at);
+  RETURN deleted >= ${MAX_PRUNED};
 END $$;
 
 CREATE OR REPLACE FUNCTION ${of('recall')}(since_tick bigint) RETURNS json STABLE ${DEFINER} AS $$

@@ -130,7 +130,7 @@ BEGIN
     IF NOT is_blind AND pg_try_advisory_xact_lock(${turnOf(names)}) THEN
       BEGIN
         EXECUTE format('ALTER FUNCTION %s() VOLATILE', ${of('function_of')}(changed.name));
-      EXCEPTION WHEN insufficient_privilege THEN NULL;
+      EXCEPTION WHEN OTHERS THEN NULL;  -- Without it they log the whole table, which is safe.
       END;
     END IF;
     DELETE FROM ${of('tables')} t WHERE name = changed.name AND blind

@@ -68,6 +68,25 @@ describe('forgetting', TOGETHER, () => {
     await pruned(sql);
   });
 
+  test('pruning does not read again the dead rows that an old snapshot keeps', async (t) => {
+    const { instance, sql, session } = await database(t, { watch: { 'app.users': ['id'] } });
+    const cache = await instance();
+    await (await session())('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+    await insertMany(sql, 1000, 5);
+    await pruned(sql);
+    // A connection reports what it has read when it ends. An instance prunes as it closes.
+    async function readAfterClosing({ close }) {
+      await close();
+      const polling = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''";
+      await until('its connection to end', async () => (await sql(polling)).length === 0);
+      return (await sql("SELECT idx_tup_read FROM pg_stat_user_indexes WHERE relname = 'shelflife_log'"))[0]
+        .idx_tup_read;
+    }
+    const before = await readAfterClosing(cache);
+    const read = (await readAfterClosing(await instance())) - before;
+    assert.ok(read < 5000, `${read} index entries`);
+  });
+
   test('a change whose floor has been pushed out, here and in the history, still outdates its copy', async (t) => {
     // Eight rules make eight tags of a row, so 30,000 rows are more than either remembers.
     const columns = ['name', 'visits', ...range(5).map((n) => `c${n}`)];
