@@ -1,9 +1,10 @@
 // What a loader says with uses(), what it takes on from other kinds, and what it may return.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { range, settled, sourceOf, startServers, TOGETHER, times, until } from './support.ts';
+import { Redis } from 'ioredis';
+import { range, settled, sourceOf, startServers, TOGETHER, times, until, withParts } from './support.ts';
 
-const { database } = await startServers();
+const { database, redis } = await startServers();
 
 describe('uses', TOGETHER, () => {
   test('a page and a list on one table are outdated by their own rows, old and new, and by no others', async (t) => {
@@ -181,20 +182,30 @@ describe('a loader that calls another kind', TOGETHER, () => {
     }
   });
 
-  test('takes on its stamp, so an inner copy that lacks an unheard change does not live on', async (t) => {
-    const { instance, distant, users, sql } = await database(t);
-    const [a, b] = await settled(await instance(), await distant());
-    const user = users(b);
-    const outer = b.define('outer', {}, (id) => user.get(id));
-    const held = user.holdNextLoad();
-    const early = user.get(1);
-    await held.reached;
+  test('takes on its stamp, so a change whose announcement was lost does not hide behind a later one', async (t) => {
+    const { instance, distant, users, sql, later } = await database(t);
+    const control = new Redis(redis[0].url);
+    later(() => control.disconnect());
+    await control.acl('SETUSER', 'writer', 'on', '>writer', '~*', '&*', '+@all');
+    const url = withParts(redis[0].url, { username: 'writer', password: 'writer' });
+    const [a, b] = await settled(await instance({ redis: url }), await distant());
+    const inner = [users(a), users(b)];
+    const outer = [a, b].map((cache, n) => cache.define('outer', {}, (id) => inner[n].get(id)));
+    await inner[1].getMany([1, 2]);
+    await control.acl('SETUSER', 'writer', '-publish');
+
+    const release = await b.holdPoll();
     await sql('UPDATE users SET visits = 1 WHERE id = 1');
-    const joining = outer.get(1);
-    await a.sync();
-    held.open();
-    await Promise.all([early, joining]);
-    assert.equal((await outer.get(1)).visits, 1);
+    const lost = a.sync();
+    await until('the announcement to be refused', async () => (await control.acl('LOG')).length);
+    await control.acl('SETUSER', 'writer', '+publish');
+    await sql('UPDATE users SET visits = 1 WHERE id = 2');
+    const heard = a.sync();
+    await until('B to hear', () => !inner[1].peek(2));
+    await outer[1].get(1);
+    release();
+    await Promise.all([lost, heard]);
+    for (const kind of outer) assert.equal((await kind.get(1)).visits, 1);
   });
 
   test('expires with it', async (t) => {
