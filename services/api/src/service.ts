@@ -31,7 +31,14 @@ export async function startService(config: Config, log: Logger): Promise<Service
     });
   const parts = wire(config, connections, metrics, log);
   addGauges(metrics, parts, connections);
-  const app = await createApp({ config, parts, metrics, log, redisNodes: connections.cache.status().redis.length });
+  const app = await createApp({
+    config,
+    parts,
+    primary: connections.primary,
+    metrics,
+    log,
+    redisNodes: connections.cache.status().redis.length,
+  });
 
   async function close(): Promise<void> {
     await app.close();

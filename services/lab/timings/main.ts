@@ -15,7 +15,9 @@ import { readLabSettings } from '../src/settings.ts';
 import { Stack } from '../src/stack.ts';
 import type { Topology } from '../src/topology.ts';
 import { until } from '../src/until.ts';
+import { timeLibrary } from './library.ts';
 import { timeRequests } from './requests.ts';
+import { timeRuns } from './runs.ts';
 import { inParallel, once, show } from './stopwatch.ts';
 
 const IDLE_SECONDS = 10;
@@ -55,6 +57,8 @@ try {
   show('idle primary, of one core', percent((Number(await cpuSeconds(stack.primary)) - before) / IDLE_SECONDS));
 
   await timeRequests(stack);
+  await timeLibrary(stack);
+  await timeRuns(shelflife, home);
 
   const api = stack.instance(0);
   const pid = stack.topology.api[0]?.pid as number;

@@ -1,7 +1,7 @@
 import { replicaCaughtUp } from '../src/faults/replica.ts';
 import type { Stack } from '../src/stack.ts';
 import { until } from '../src/until.ts';
-import { once, repeatedly, throughput } from './stopwatch.ts';
+import { once, repeatedly } from './stopwatch.ts';
 
 /** Times each kind of request, straight to one instance unless it says otherwise. It changes the catalogue. */
 export async function timeRequests(stack: Stack): Promise<void> {
@@ -21,6 +21,8 @@ export async function timeRequests(stack: Stack): Promise<void> {
 
   await stack.createProduct('timings', { name: 'Okapi', priceCents: 1 });
   await replicaCaughtUp(stack);
+  await repeatedly('search, hit', 2000, () => search('q=shoes'));
+  await stack.set({ lists: 'off' });
   await repeatedly('search, a word in one product', 200, () => search('q=okapi'));
   await repeatedly('search, two words in 0.4% of names', 200, () => search('q=merino+sweater'));
   await repeatedly('search, a word in 4% of names', 100, () => search('q=shoes'));
@@ -28,14 +30,6 @@ export async function timeRequests(stack: Stack): Promise<void> {
   let cursor = '1-0-0';
   for (let page = 0; page < 100; page++) cursor = (await search(`q=repaired&limit=100&cursor=${cursor}`)).next;
   await repeatedly('the same, 10,000 results deep', 200, () => search(`q=repaired&cursor=${cursor}`));
-
-  await api.edit(2, { stock: 1_000_000 });
-  for (const lock of ['on', 'off'] as const) {
-    await stack.set({ lock });
-    await throughput(`purchases of one product, 32 buyers, lock ${lock}`, 32, 3000, (n) =>
-      stack.instance(n).call('POST', '/products/2/purchases', { quantity: 1 }),
-    );
-  }
 
   await sql(
     "INSERT INTO reviews (product_id, rating, author, body) SELECT 3, 1 + n % 5, 'A', 'B' FROM generate_series(1, 50000) n",

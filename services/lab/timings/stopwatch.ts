@@ -1,8 +1,8 @@
-import { count, quantile } from '../src/report.ts';
+import { quantile } from '../src/report.ts';
 
 export const show = (what: string, figure: string): void => console.log(`${what.padEnd(56)}${figure}`);
 
-async function msOf(work: () => Promise<unknown>): Promise<number> {
+export async function msOf(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
   await work();
   return performance.now() - began;
@@ -26,13 +26,4 @@ export async function inParallel(clients: number, times: number, work: (n: numbe
     while (next < times) await work(next++);
   };
   await Promise.all(Array.from({ length: clients }, client));
-}
-
-export async function throughput(
-  what: string,
-  clients: number,
-  times: number,
-  work: (n: number) => Promise<unknown>,
-): Promise<void> {
-  show(what, `${count((times * 1000) / (await msOf(() => inParallel(clients, times, work))))} a second`);
 }

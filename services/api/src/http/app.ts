@@ -1,7 +1,7 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { Logger } from 'pino';
-import { Unavailable } from 'shelflife/cache';
+import type { Database } from '../db/database.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Parts } from '../wiring.ts';
 import { type Access, guardChanges } from './access.ts';
@@ -15,12 +15,13 @@ import { writeRoutes } from './write-routes.ts';
 export interface AppParts {
   config: Access & { SLOW_REQUEST_MS: number };
   parts: Parts;
+  primary: Database;
   metrics: Metrics;
   log: Logger;
   redisNodes: number;
 }
 
-export async function createApp({ config, parts, metrics, log, redisNodes }: AppParts): Promise<App> {
+export async function createApp({ config, parts, primary, metrics, log, redisNodes }: AppParts): Promise<App> {
   const app = createServer(log, metrics.onProblem);
   app.addHook('onSend', ({ id }, reply, _payload, done) => {
     reply.header('x-request-id', id);
@@ -47,8 +48,9 @@ export async function createApp({ config, parts, metrics, log, redisNodes }: App
 
   app.get('/', { schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
   app.get('/healthz', { schema: { summary: 'The process is alive' } }, async () => ({ status: 'alive' }));
-  app.get('/readyz', { schema: { summary: 'This instance can tell which pages are current' } }, async () => {
-    if (!parts.cache.status().leased) throw new Unavailable('This instance cannot poll the primary database.');
+  app.get('/readyz', { schema: { summary: 'This instance can answer reads' } }, async () => {
+    // With no lease, reads go to the primary.
+    if (!parts.cache.status().leased) await primary.query({ text: 'SELECT' });
     return { status: 'ready' };
   });
   app.get('/metrics', { schema: { summary: 'Prometheus metrics' } }, (_request, reply) => {
