@@ -14,6 +14,12 @@ export async function traffic(t: TestContext, { viewer }: Room) {
     const lines = Array.from({ length: 400 }, (_, n) => `::1 - - ${at(n)} "GET /p/${n % 40} HTTP/1.1" 200 900`);
     await field('Log file').setInputFiles(fileOf('<i>.log', [...lines, '<img src=x onerror=alert(1)>'].join('\n')));
     await sees('90.00%');
+    await field('TTLs').fill('soon');
+    await button('Predict').click();
+    await page.getByRole('article').getByRole('alert').waitFor();
+    await field('TTLs').fill('');
+    await button('Predict').click();
+    await sees('90.00%');
     await page.reload();
     await sees('<img src=x onerror=alert(1)>');
     await page.locator('.charts svg').first().waitFor();

@@ -18,7 +18,7 @@ interface ChartProps {
   state: LabState;
   /** Always the same lines, in the same order. */
   lines: Line[];
-  /** Shares at which to rule a line. */
+  /** Shares at which to rule a line. The axis is labelled once, so other shares need another `key`. */
   targets: number[];
 }
 

@@ -30,6 +30,7 @@ export function Live(props: ViewProps): JSX.Element {
         ]}
       />
       <Chart
+        key={ownLog}
         title="Hit rate"
         state={state}
         targets={ownLog ? [0.5, 1] : [CLAIM.hitRate]}

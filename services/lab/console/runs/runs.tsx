@@ -16,7 +16,7 @@ export function Runs(props: ViewProps): JSX.Element {
 
   function check({ seconds = '' }: Record<string, string>): void {
     const options = { seconds: readWhole('The number of seconds', seconds, 1, 600) };
-    start('check', options, (id) => (location.hash = href(`runs/${id}`)));
+    start('check', options, (id) => (location.hash = href(`runs/${id}`, { seconds })));
   }
 
   return (

@@ -58,14 +58,16 @@ export function Traffic({ address, act }: ViewProps): JSX.Element {
           <Button type="submit" class="main">
             Predict
           </Button>
+          <Button off={!request} onClick={() => request?.abort()}>
+            Cancel
+          </Button>
         </Form>
       </aside>
       <article class="card" aria-label="Prediction">
         {sent !== undefined && (
           <p class="row">
             <progress aria-label="Progress of the log" {...(sent < 1 && { value: sent })} />
-            {sent < 1 ? `Reading: ${percent(sent, 0)}.` : 'Replaying it for each TTL and size.'}
-            <Button onClick={() => request?.abort()}>Cancel</Button>
+            {sent < 1 ? `Sending: ${percent(sent, 0)}.` : 'Replaying it for each TTL and size.'}
           </p>
         )}
         {refusal && (
