@@ -33,8 +33,7 @@ function fingerprint(cli) {
 
 async function checkUnderFaults(cli, notRun: RegExp) {
   const before = await fingerprint(cli);
-  notRun = new RegExp(`${notRun.source}|^(redis-slow|primary-read-only|bulk-update|table-rewritten)`);
-  const result = await cli.json('check', '--only', CHECK_FAULTS.filter((name) => !notRun.test(name)).join());
+  const result = await cli.json('check', '--faults');
   const nothing = { staleReads: 0, tornPages: 0, lostWrites: 0, oversold: 0, breaches: [], cannotJudge: [] };
   assert.deepEqual(result, { ...result, ok: true, ...nothing });
   assert.deepEqual(
@@ -42,7 +41,8 @@ async function checkUnderFaults(cli, notRun: RegExp) {
     CHECK_FAULTS.filter((name) => !notRun.test(name)),
   );
   assert.deepEqual(await fingerprint(cli), before);
-  for (const name of ['backend-killed']) assert.ok(result.availability[name].writes.failed > 0, `${name} was felt`);
+  for (const name of ['primary-read-only', 'bulk-update', 'backend-killed'])
+    assert.ok(result.availability[name].writes.failed > 0, `${name} was felt`);
 }
 
 const saying = (lab, words: string) =>
@@ -124,7 +124,7 @@ test('on one node and on the ring', async (t) => {
 test('on Redis Cluster, through a failover and a reshard', async () => {
   const cli = await freshCli({ REDIS_CLUSTER: 'on' });
   const { api } = await cli.up();
-  await checkUnderFaults(cli, /^node/);
+  await checkUnderFaults(cli, /^(node|redis-read-only)/);
   const instance = new ApiClient(api[0].url);
   const counters = [
     'page_reads_total{source="redis"',
@@ -134,4 +134,32 @@ test('on Redis Cluster, through a failover and a reshard', async () => {
   const before = await Promise.all(counters.map((name) => metric(instance, name)));
   await cli.json('check', '--seconds', '3');
   for (const [n, name] of counters.entries()) assert.ok((await metric(instance, name)) > before[n] + 10, name);
+});
+
+test('every lasting fault ends when the lab is killed', async (t) => {
+  const cli = await freshCli();
+  const answers = ({ url }) => fetch(`${url}/healthz`, { signal: AbortSignal.timeout(500) }).then(Boolean, () => false);
+  const isInForce = {
+    'replica-paused': ({ replica }) => ask(replica, 'pg_is_wal_replay_paused()'),
+    'replica-delayed': ({ replica }) => ask(replica, "current_setting('recovery_min_apply_delay') <> '0'"),
+    'redis-read-only': (servers) => withRedis(servers, async (redis) => (await redis.role())[0] !== 'master'),
+    'instance-frozen': async ({ api }) => !(await answers(api.at(-1))),
+    'primary-read-only': ({ primary }) => ask(primary, "current_setting('default_transaction_read_only')::boolean"),
+  };
+  await cli.up();
+  const before = await fingerprint(cli);
+
+  for (const [name, inForce] of Object.entries(isInForce)) {
+    await t.test(name, async () => {
+      const [topology, [lab]] = [topologyOf(cli), cli.pids()];
+      const checking = cli.run(['check', '--only', name]);
+      await saying(new ApiClient(topology.console), name);
+      await until('the fault', () => inForce(topology));
+      process.kill(lab, 'SIGKILL');
+      await checking;
+      await until('the fault to end', async () => !(await inForce(topology)), 15_000);
+      await cli.up();
+      assert.deepEqual(await fingerprint(cli), before);
+    });
+  }
 });
