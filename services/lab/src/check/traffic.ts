@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Undo } from '../faults/fault.ts';
 import { each, repeater } from './clients.ts';
@@ -76,8 +77,11 @@ export async function startTraffic(recorder: Recorder, shelf: Shelf, seed: numbe
         await readBack(n, quiet.listing);
       }),
     ),
-    // No id is asked for twice, so these need the database, whatever the cache holds of the hot products.
-    repeat(VISIT_PAUSE_MS, ...each(2, (n) => recorder.visit(n, ++visited))),
+    // Reads that need the database: the catalogue in order, and, in case all of that is cached, ids that nobody has asked for.
+    repeat(
+      VISIT_PAUSE_MS,
+      ...each(2, (n, random) => recorder.visit(n, random() < 0.5 ? ++visited : randomInt(1e9, 2e9))),
+    ),
     repeat(0, async () => {
       await Promise.allSettled([shelf.renameInSql(), recorder.editInSql(quiet.editedInSql)]);
       await sleep(SQL_PAUSE_MS);
