@@ -42,7 +42,7 @@ export class Bus {
   }
 
   publish(channel: string, message: string): void {
-    this.#node.client.publish(channel, message).catch(() => {});
+    void this.#node.heed('publish', this.#node.client.publish(channel, message));
   }
 
   close(): void {
@@ -51,6 +51,6 @@ export class Bus {
   }
 
   async #subscribe(): Promise<void> {
-    await this.#subscriber.subscribe(...this.#listeners.keys()).catch(() => {});
+    await this.#node.heed('subscribe', this.#subscriber.subscribe(...this.#listeners.keys())).catch(() => {});
   }
 }

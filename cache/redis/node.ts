@@ -13,6 +13,8 @@ const PROBE_MS = 250;
 const [SLOW_MS, SLOW_PROBES] = [50, 3];
 const FIRST_ATTEMPT_MS = 1000;
 const MAX_BATCH = 1000;
+/** How Redis says that an ACL or a full memory stands in a command's way, in a script or out of one. */
+const REFUSAL = /^(NOPERM|OOM)|ACL failure|user executing the script/;
 
 /** One Redis server, or a whole Redis Cluster. While it is dead, slow or read-only it is not `usable`. */
 export class RedisNode {
@@ -23,6 +25,9 @@ export class RedisNode {
   /** Called when the address may now lead to another server. */
   onMoved = (): void => {};
   readonly #outage: Outage;
+  /** The commands that Redis refused when they were last sent. It is still used for the rest. */
+  readonly #refused = new Set<string>();
+  #away = false;
   readonly #closed = new AbortController();
   /** Reads that are asked for together share one MGET. */
   readonly #reads = new DataLoader<string, Buffer | null>((keys) => this.client.mgetBuffer(keys as string[]), {
@@ -35,12 +40,14 @@ export class RedisNode {
     this.open = open;
     this.client = open();
     this.scripts = defineScripts(this.client);
-    this.#outage = new Outage(log, 'Redis is away; working without it', 'Redis is back', { redis: name });
-    this.client.on('error', (error: Error) => this.#outage.begin(error));
+    for (const [name, script] of Object.entries<(...args: never[]) => Promise<unknown>>(this.scripts))
+      Object.assign(this.scripts, { [name]: (...args: never[]) => this.heed(name, script(...args)) });
+    this.#outage = new Outage(log, 'Redis is away or refusing; working without it', 'Redis is back', { redis: name });
+    this.client.on('error', (error: Error & { lastNodeError?: Error }) => this.#fail(error.lastNodeError ?? error));
   }
 
   get usable(): boolean {
-    return this.client.status === 'ready' && !this.#outage.ongoing;
+    return this.client.status === 'ready' && !this.#away;
   }
 
   /** Resolves when the first attempt to connect has ended, either way. */
@@ -51,6 +58,19 @@ export class RedisNode {
 
   get(key: string): Promise<Buffer | null> {
     return this.client instanceof Cluster ? this.client.getBuffer(key) : this.#reads.load(key);
+  }
+
+  /** Callers do without a command that fails, so a refusal is logged here. */
+  heed<T>(command: string, reply: Promise<T>): Promise<T> {
+    reply.then(
+      () => this.#refused.delete(command),
+      (error: Error) => {
+        if (!REFUSAL.test(error.message)) return;
+        this.#refused.add(command);
+        this.#outage.begin(error);
+      },
+    );
+    return reply;
   }
 
   /** Copies and releases that are on their way get a moment to arrive. */
@@ -65,15 +85,26 @@ export class RedisNode {
     for (let late = 0; !signal.aborted; ) {
       try {
         late = (await this.#isPrompt()) ? 0 : late + 1;
-        if (late === 0) this.#outage.end();
-        if (late >= SLOW_PROBES) this.#outage.begin(`It takes over ${SLOW_MS} ms to answer.`);
+        if (late === 0) this.#recover();
+        if (late >= SLOW_PROBES) this.#fail(`It takes over ${SLOW_MS} ms to answer.`);
       } catch (error) {
         if (signal.aborted) return;
-        this.#outage.begin(error);
+        this.#fail(error);
         if ((error as Error).message.startsWith('READONLY')) this.#reconnect();
       }
-      if (late === 0 || this.#outage.ongoing) await sleep(PROBE_MS, undefined, { signal }).catch(() => {});
+      if (late === 0 || this.#away) await sleep(PROBE_MS, undefined, { signal }).catch(() => {});
     }
+  }
+
+  #fail(cause: unknown): void {
+    this.#away = true;
+    this.#outage.begin(cause);
+  }
+
+  #recover(): void {
+    if (this.#away) this.#refused.clear();
+    this.#away = false;
+    if (this.#refused.size === 0) this.#outage.end();
   }
 
   /** The probe is a write that leaves nothing behind. A cluster deals with its own failovers, so it is only timed. */
