@@ -5,6 +5,7 @@ import { seedCatalog } from './catalog/seed.ts';
 import type { Config } from './config.ts';
 import { type Connections, openConnections } from './connections.ts';
 import { migrate } from './db/migrate.ts';
+import { refusePooler } from './db/pooler.ts';
 import { createApp } from './http/app.ts';
 import { Metrics } from './metrics.ts';
 import { SettingsError } from './settings.ts';
@@ -22,6 +23,7 @@ export interface Service {
 
 /** Starts one instance. */
 export async function startService(config: Config, log: Logger): Promise<Service> {
+  await Promise.all((['DATABASE_URL', 'REPLICA_URL'] as const).map((name) => refusePooler(name, config[name], log)));
   const metrics = new Metrics();
   const seed = (client: pg.Client): Promise<string[] | undefined> => seedCatalog(client, config.CATALOG_SIZE, log);
   const connections = await migrate(config.DATABASE_URL, new URL('.', import.meta.url), seed)
