@@ -3,7 +3,7 @@ import { type Cache, connect } from 'shelflife/cache';
 import { shapeOf } from './catalog/shape.ts';
 import { catalogOptions } from './catalog/watch.ts';
 import type { Config } from './config.ts';
-import { Database } from './db/database.ts';
+import { Database, MAX_WAITING } from './db/database.ts';
 import type { Metrics } from './metrics.ts';
 
 export interface Databases {
@@ -45,6 +45,8 @@ export async function openConnections(config: Config, metrics: Metrics, log: Log
       redis: config.REDIS_URL,
       cluster: config.REDIS_CLUSTER,
       memoryMb: config.MEMORY_CACHE_MB,
+      // The pool has its own line, with a shorter wait.
+      maxUncachedLoads: MAX_WAITING,
       logger: log,
       onSync: metrics.onBarrier,
       onLock: metrics.onLockWait,

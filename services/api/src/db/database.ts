@@ -16,8 +16,13 @@ export interface DatabaseOptions {
   log: Logger;
 }
 
-/** Past this many waiters a request is refused at once, which keeps memory flat under overload. */
-const MAX_WAITING = 1000;
+/**
+ * Past this many waiters a request is refused at once, which keeps memory flat under overload. Below it a refusal takes
+ * `waitMs`: clients that ask again at once would otherwise spin, and take the processor from the rest.
+ */
+export const MAX_WAITING = 10_000;
+const SESSION = '-c plan_cache_mode=force_generic_plan -c jit=off -c default_transaction_isolation=read\\ committed';
+const READ_ONLY = '25006';
 /** The server gets this long to report its own timeout before the connection counts as hung. */
 const GRACE_MS = 250;
 /** SQLSTATE classes that say "not now": connection, read-only, rollback, resources, lock not available, shutdown or timeout. */
@@ -27,11 +32,14 @@ const TRANSIENT = /^(08|25006|40|53|55P03|57)/;
 export class Database {
   readonly pool: pg.Pool;
   readonly #name: string;
+  /** Made once, because under overload thousands a second are refused. */
+  readonly #busy: Unavailable;
 
   constructor({ url, name, poolSize, waitMs, statementMs, log }: DatabaseOptions) {
     this.#name = name;
+    this.#busy = new Unavailable(`The ${name} database has no free connection.`);
     this.pool = new pg.Pool({
-      connectionString: url,
+      ...withSession(url),
       application_name: `shelflife-${name}`,
       max: poolSize,
       pipeline: true,
@@ -40,9 +48,8 @@ export class Database {
       query_timeout: statementMs + GRACE_MS,
       idle_in_transaction_session_timeout: statementMs,
       idleTimeoutMillis: 60_000,
-      options: '-c plan_cache_mode=force_generic_plan -c jit=off -c default_transaction_isolation=read\\ committed',
     });
-    this.pool.on('error', (err) => log.warn({ database: name, reason: err.message }, 'idle connection lost'));
+    this.pool.on('error', (err) => log.debug({ database: name, reason: err.message }, 'idle connection lost'));
     // A checked-out client also reports a lost connection through its queries, where it is handled.
     this.pool.on('connect', (client) => client.on('error', () => {}));
   }
@@ -72,32 +79,52 @@ export class Database {
   }
 
   async #send(statements: Statement[], essential: number): Promise<unknown[][]> {
-    if (this.pool.waitingCount >= MAX_WAITING) throw new Unavailable(`The ${this.#name} database is overloaded.`);
-    let client: pg.PoolClient | undefined;
+    if (this.pool.waitingCount >= MAX_WAITING) throw this.#busy;
+    const client = await this.#connect();
     let broken = false;
     const excuse = (cause: unknown): { rows: unknown[] } => {
-      broken ||= !isRefusal(cause);
+      // A session can stay read-only after the server has stopped being so, or after its address has moved.
+      broken ||= !isRefusal(cause) || cause.code === READ_ONLY;
       return { rows: [] };
     };
     try {
-      client = await this.pool.connect();
       const sent = sendTogether(client, statements);
       const results = await Promise.all(sent.map((result, n) => (n < essential ? result : result.catch(excuse))));
       return results.map((result) => result.rows);
     } catch (cause) {
       excuse(cause);
       if (isRefusal(cause) && !TRANSIENT.test(cause.code ?? '')) throw cause;
-      const trouble = isRefusal(cause) && cause.code === '25006' ? 'is read-only' : 'did not answer in time';
+      const trouble = isRefusal(cause) && cause.code === READ_ONLY ? 'is read-only' : 'did not answer in time';
       throw new Unavailable(`The ${this.#name} database ${trouble}.`, { cause });
     } finally {
       // A failure inside a pipelined transaction is rolled back by its COMMIT, so that connection can serve again.
-      client?.release(broken);
+      client.release(broken);
     }
+  }
+
+  /** With a callback, because the pool's promise takes a stack trace for each failure. */
+  #connect(): Promise<pg.PoolClient> {
+    return new Promise((resolve, reject) =>
+      this.pool.connect((cause, client) => {
+        if (!cause) resolve(client as pg.PoolClient);
+        else if (cause.message === 'timeout exceeded when trying to connect') reject(this.#busy);
+        else reject(new Unavailable(`The ${this.#name} database did not answer in time.`, { cause }));
+      }),
+    );
   }
 
   async close(): Promise<void> {
     await this.pool.end();
   }
+}
+
+/** pg lets a URL's `options`, such as a search path, replace the pool's. Here they add up. */
+function withSession(url: string): pg.PoolConfig {
+  const parsed = new URL(url);
+  const own = parsed.searchParams.get('options');
+  if (own === null) return { connectionString: url, options: SESSION };
+  parsed.searchParams.delete('options');
+  return { connectionString: parsed.href, options: `${own} ${SESSION}` };
 }
 
 /** Corking the socket turns one system call per statement into one for all. */

@@ -19,11 +19,11 @@ export function optionalReplica(database: Database, log: Logger): Replica {
     }
     try {
       const result = await work(database);
-      if (restUntil > 0) log.info('the replica answers again');
+      if (restUntil > 0) log.info('searching on the replica again');
       restUntil = 0;
       return result;
     } catch (err) {
-      if (restUntil === 0) log.warn({ err }, 'the replica failed; using the primary');
+      if (restUntil === 0) log.warn({ err }, 'the replica failed; searching on the primary');
       restUntil = performance.now() + REST_MS;
       return undefined;
     }

@@ -25,7 +25,7 @@ const CACHE_STATUS: Record<Served['source'], string> = {
 
 export function pageRoute(app: App, parts: Parts, metrics: Metrics, trace: Trace): void {
   const compress = pageCompressor();
-  const end = burstSender();
+  const end = burstSender(app.server);
 
   app.route({
     method: ['GET', 'HEAD'],

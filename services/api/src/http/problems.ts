@@ -8,6 +8,7 @@ import type {
   FastifySchemaValidationError,
 } from 'fastify';
 import type { Logger } from 'pino';
+import { refusalLog } from './refusals.ts';
 
 /** An error whose message is meant for the client. */
 export class Problem extends Error {
@@ -19,12 +20,9 @@ export class Problem extends Error {
   }
 }
 
-/** Under overload every request fails alike, and one line a second says so as well as thousands. */
-const QUIET_MS = 1000;
-
 /** Answers every error as an RFC 9457 problem, and logs the server's own with the request's id. */
 export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem = (_status: number): void => {}): void {
-  let quietUntil = 0;
+  const logRefusal = refusalLog(log);
 
   app.setNotFoundHandler(({ url, method }, reply) => {
     const allowed = app.supportedMethods.filter((other) => app.findRoute({ method: other, url }));
@@ -34,12 +32,9 @@ export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem 
   });
   app.setErrorHandler((err: FastifyError, request, reply) => {
     const status = err.statusCode ?? 500;
-    const context = { err, requestId: request.id, method: request.method, url: request.url };
-    if (status === 500) log.error(context, 'request failed');
-    if (status === 503 && performance.now() > quietUntil) {
-      quietUntil = performance.now() + QUIET_MS;
-      log.warn(context, 'request refused');
-    }
+    const { id: requestId, method, url } = request;
+    if (status === 500) log.error({ err, requestId, method, url }, 'request failed');
+    if (status === 503) logRefusal(err, requestId);
     onProblem(status);
     sendProblem(request, reply, status, status === 500 ? 'The log has the cause, under this request id.' : err.message);
   });
