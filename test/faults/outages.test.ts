@@ -39,13 +39,14 @@ test('Redis frozen, then stopped, then missing at start', async () => {
 test('the replica hung, then dead', async () => {
   const replica = await servers.proxy(env.REPLICA_URL);
   const api = await servers.api({ STAGE: 'tuned', REPLICA_URL: replica.url });
+  let searches = 0;
   for (const [id, fail] of [
     [3, replica.silence],
     [4, replica.cut],
   ]) {
     await until(
       'the replica',
-      async () => (await api.send('GET', '/search?q=a')).headers['server-timing'].startsWith('replica'),
+      async () => (await api.send('GET', `/search?q=a${searches++}`)).headers['server-timing'].startsWith('replica'),
       5000,
     );
     fail();
@@ -95,14 +96,19 @@ test('a drained pool answers 503, keeps its lease and leaks nothing', async () =
   assert.deepEqual(await sql("SELECT FROM pg_stat_activity WHERE state LIKE 'idle in transaction%'"), []);
 });
 
-test('a primary slower than the lease still lets hits through', async () => {
+test('a primary slower than the lease answers every read, and still lets hits through', async () => {
   const database = await servers.proxy(env.DATABASE_URL);
   const api = await servers.api({ DATABASE_URL: database.url });
   await hitsReturn(api, 5);
+  // Opening a connection takes several round trips, which is longer than a request waits.
+  await times(3, () => api.service.connections.primary.query({ text: 'SELECT pg_sleep(0.1)' }));
   database.delayReplies(600);
-  for (let n = 0; n < 8; n++)
-    assert.equal(sourceOf(await sleep(100).then(() => api.send('GET', '/products/5'))), 'redis');
+  await until('the lease to lapse', () => !api.service.parts.cache.status().leased);
+  const replies = [];
+  for (let n = 0; n < 6; n++) replies.push(await sleep(100).then(() => api.send('GET', '/products/5')));
   database.restore();
+  assert.deepEqual(new Set(replies.map(({ status }) => status)), new Set([200]));
+  assert.ok(replies.map(sourceOf).includes('redis'));
 });
 
 test('a poll on a connection that has gone silent is given up, and the lease returns', async () => {

@@ -8,28 +8,14 @@ import { freePort } from '../../services/lab/src/launcher/ports.ts';
 import { addRedis } from '../../services/lab/src/launcher/redis.ts';
 import { inPackage } from '../../services/lab/src/paths.ts';
 import { until } from '../../services/lab/src/until.ts';
+import { certificate, documentedAcl } from '../support/real-servers.ts';
 import { create, startServers } from '../support/servers.ts';
 
 const servers = await startServers();
 const { site, sql } = servers;
 
 test('the API runs alone over TLS, with only the documented grants', async () => {
-  const [cert, key] = ['server.crt', 'server.key'].map((name) => join(site.home, name));
-  await execa('openssl', [
-    'req',
-    '-x509',
-    '-newkey',
-    'rsa:2048',
-    '-nodes',
-    '-subj',
-    '/CN=localhost',
-    '-addext',
-    'subjectAltName=DNS:localhost,IP:127.0.0.1',
-    '-out',
-    cert,
-    '-keyout',
-    key,
-  ]);
+  const { cert, redisTls } = await certificate(site, 'DNS:localhost,IP:127.0.0.1');
   const data = join(site.home, 'postgres/primary');
   for (const name of ['server.crt', 'server.key']) {
     copyFileSync(join(site.home, name), join(data, name));
@@ -47,14 +33,14 @@ test('the API runs alone over TLS, with only the documented grants', async () =>
   await execa(join(servers.tools.postgres, '../psql'), [admin, '-c', 'GRANT CREATE ON SCHEMA public TO tenant']);
 
   const port = await freePort();
-  const tls = [`tls-port ${port}`, `tls-cert-file "${cert}"`, `tls-key-file "${key}"`, 'tls-auth-clients no'];
-  const acl = 'user tenant on >p@ss ~shelflife:* &shelflife:* +@read +@write +@scripting +@pubsub +@connection +info';
-  await (await addRedis(site, servers.tools['redis-server'], 'tls', [...tls, acl])).child.start();
+  await (
+    await addRedis(site, servers.tools['redis-server'], 'tls', [...redisTls(port), documentedAcl()])
+  ).child.start();
 
   const api = await servers.apiProcess({
     DATABASE_URL: `postgres://tenant:p%40ss%2Fword@127.0.0.1:${new URL(admin).port}/own?sslmode=verify-full`,
     REPLICA_URL: '',
-    REDIS_URL: `rediss://tenant:p%40ss@127.0.0.1:${port}`,
+    REDIS_URL: `rediss://shop:p%40ss@127.0.0.1:${port}`,
     NODE_EXTRA_CA_CERTS: cert,
   });
   const id = await create(api);

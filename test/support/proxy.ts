@@ -8,11 +8,12 @@ export async function startProxy(target: string) {
   const links = new Set<{ sockets: Socket[]; sent: string; silent: boolean }>();
   let mode: 'pass' | 'cut' | 'silent' = 'pass';
   let delayMs = 0;
+  let port = Number(new URL(target).port);
   let trap: { text: string; gate: ReturnType<typeof gate> } | undefined;
 
   const server = createServer((client) => {
     if (mode === 'cut') return void client.destroy();
-    const upstream = connect(Number(new URL(target).port), '127.0.0.1');
+    const upstream = connect(port, '127.0.0.1');
     const link = { sockets: [client, upstream], sent: '', silent: mode === 'silent' };
     links.add(link);
     let replies: Promise<unknown> = Promise.resolve();
@@ -68,6 +69,10 @@ export async function startProxy(target: string) {
       for (const link of chosen) link.silent = true;
       if (how === 'cut') drop((link) => chosen.includes(link));
       return chosen.length;
+    },
+    /** As when an address moves: new connections go to `next`, and old ones stay where they are. */
+    moveTo(next: string) {
+      port = Number(new URL(next).port);
     },
     delayReplies(ms: number) {
       delayMs = ms;
