@@ -1,6 +1,6 @@
-import { rmSync } from 'node:fs';
+import { createWriteStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { destination, pino } from 'pino';
+import { openLog } from '../../../api/src/log.ts';
 import { Failure } from '../failure.ts';
 import { down } from '../launcher/down.ts';
 import { homeOf, isAlive, markOf, type RunRecord, readRecord, recordPath, writeRecord } from '../launcher/home.ts';
@@ -65,10 +65,7 @@ export async function up(env: NodeJS.ProcessEnv, say: (line: string) => void, si
   try {
     await requirePublicPorts(settings);
     const { topology, processes, k6 } = await startLocalStack(site, settings, env, say);
-    const log = pino(
-      { level: settings.LOG_LEVEL },
-      destination({ dest: join(site.folder('logs'), 'lab.log'), append: false }),
-    );
+    const log = openLog(settings.LOG_LEVEL, createWriteStream(join(site.folder('logs'), 'lab.log')));
     const stack = new Stack({ topology: topology(), settings, k6, processes, log });
     lab = await startLab(stack, { host: settings.BIND_ADDRESS, port: settings.CONSOLE_PORT });
     signal.throwIfAborted();

@@ -1,7 +1,7 @@
 // The lab in compose, where the other services are started for it.
 import { writeFileSync } from 'node:fs';
 import closeWithGrace from 'close-with-grace';
-import { pino } from 'pino';
+import { openLog } from '../../../api/src/log.ts';
 import * as is from '../../../api/src/settings.ts';
 import { welcome } from '../launcher/addresses.ts';
 import { readLabSettings } from '../settings.ts';
@@ -11,7 +11,7 @@ import { startLab } from './lab.ts';
 
 const settings = readLabSettings(process.env);
 const { HOST, GRAFANA_PORT } = is.readSettings(process.env, { HOST: is.address(), GRAFANA_PORT: is.port() });
-const log = pino({ level: settings.LOG_LEVEL });
+const log = openLog(settings.LOG_LEVEL);
 const stack = new Stack({ topology: composeTopology(process.env), settings, k6: 'k6', log });
 
 // For compose's k6 service, which is run from a shell that may not have the stack's settings.
