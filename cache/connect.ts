@@ -37,19 +37,19 @@ export async function connect(options: ConnectOptions): Promise<Cache> {
   const names = namesFor(options);
   const session = new Session('postgres', options.postgres);
   const standby = options.replica ? new Session('replica', options.replica) : undefined;
-  const { tables, identity, installed } = await inspect(session, names, options.watch).catch(async (error) => {
+  const inspection = await inspect(session, names, options.watch).catch(async (error) => {
     await session.close();
     throw withAdvice(error);
   });
 
-  const prefix = `shelflife:${identity}`;
+  const prefix = `shelflife:${inspection.identity}`;
   const nodes = await openNodes(redisUrls(options.redis), options.cluster ?? false, log);
   // The first node carries the locks and the bus, so their place never depends on the ring.
   const bus = nodes[0] && new Bus(nodes[0]);
   const floors = new Floors();
   const ledger = new Ledger(floors);
   const lease = new Lease();
-  const installer = new Installer(session, names, tables, installed);
+  const installer = new Installer(session, names, inspection.tables, inspection.installed);
   const register = new Register(session, names, installer);
   const replica = standby && new Replica(standby, names, floors, log);
   const barrier = new Barrier({ bus, prefix, floors, ledger, register, replica });
@@ -60,7 +60,7 @@ export async function connect(options: ConnectOptions): Promise<Cache> {
     floors,
     lease,
     poller,
-    tagger: tagger(tables),
+    tagger: tagger(inspection),
     memory: memoryMb > 0 ? new Memory(Math.ceil(memoryMb * 2 ** 20)) : undefined,
     nodes,
     replica,

@@ -1,6 +1,7 @@
 // The loader's side of a tag. The trigger's side is in postgres/watching.ts, and the two must spell a value alike.
 import { hash } from 'node:crypto';
-import type { ColumnType, Rule, Table } from '../postgres/inspect.ts';
+import { hashtext } from '../postgres/hashtext.ts';
+import type { ColumnType, Inspection, Rule, Table } from '../postgres/inspect.ts';
 import type { ColumnValue, Uses } from '../types.ts';
 
 /** Adds to `tags` the tags of one call of `uses`. */
@@ -24,7 +25,7 @@ const SPELLINGS: Record<ColumnType, (given: string) => string | undefined> = {
   text: (given) => given.replace(/(?<! ) +$/, ''),
 };
 
-export function tagger(tables: Table[]): Tagger {
+export function tagger({ tables, hashesAlike }: Inspection): Tagger {
   const known = new Map<string, Table & { any: number; all: number }>();
   for (const table of tables) {
     // Every change logs `any`. A change whose rows are not known logs `all` as well.
@@ -42,6 +43,7 @@ export function tagger(tables: Table[]): Tagger {
 
     for (const [by, given] of picks) {
       const rule = ruleFor(table, by, columns);
+      const prefix = tagOf(`${table.name}${rule.text}`);
       const values: readonly ColumnValue[] = Array.isArray(given) ? given : [given];
       if (values.length > MAX_VALUES) tags.add(table.any);
       for (const value of values.length > MAX_VALUES ? [] : values) {
@@ -53,7 +55,7 @@ export function tagger(tables: Table[]): Tagger {
         // A number this large may have been rounded on its way out of the database.
         const exact = typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
         const text = exact ? SPELLINGS[rule.type](String(value)) : undefined;
-        tags.add(text === undefined ? table.any : tagOf(`${table.name}${rule.text}${text}`));
+        tags.add(text !== undefined && hashesAlike(text) ? hashtext(`${prefix}:${text}`) : table.any);
       }
     }
   };

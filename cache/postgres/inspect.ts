@@ -1,6 +1,7 @@
 // Holds `watch` against the catalogue, and changes nothing.
 import { hash } from 'node:crypto';
 import type { Watch } from '../types.ts';
+import { hashtext } from './hashtext.ts';
 import { type Names, TABLES } from './names.ts';
 import { literal, type Session } from './session.ts';
 import { readWatch, type Wanted } from './watch.ts';
@@ -32,6 +33,8 @@ export interface Inspection {
   identity: string;
   /** The mark of what is installed, unless a part is missing. */
   installed: string | null;
+  /** Whether the server gives a text the hash that `hashtext` does. Its encoding and byte order decide. */
+  hashesAlike(text: string): boolean;
 }
 
 interface Found {
@@ -40,11 +43,15 @@ interface Found {
   types: Record<string, ColumnType | null> | null;
 }
 
+const PROBE = 'longer than one block of the hash';
+
 export async function inspect(session: Session, names: Names, watch: Watch): Promise<Inspection> {
   const wanted = readWatch(watch);
-  const { found, standby, database, server, installed } = await session.json<{
+  const { found, standby, utf8, probe, database, server, installed } = await session.json<{
     found: (Found | null)[];
     standby: boolean;
+    utf8: boolean;
+    probe: number;
     database: number;
     server: boolean;
     installed: string | null;
@@ -55,6 +62,8 @@ export async function inspect(session: Session, names: Names, watch: Watch): Pro
       FROM json_array_elements_text(${literal(wanted.map(({ quoted }) => quoted))}) WITH ORDINALITY AS given (quoted, place)
       ORDER BY place),
     'standby', pg_is_in_recovery(),
+    'utf8', getdatabaseencoding() = 'UTF8',
+    'probe', hashtext(${literal(PROBE)}),
     'database', (SELECT oid FROM pg_database WHERE datname = current_database()),
     'server', has_function_privilege('pg_control_system()', 'execute'),
     'installed', (SELECT obj_description(to_regproc(${literal(names.of('poll'))}), 'pg_proc')
@@ -64,7 +73,9 @@ export async function inspect(session: Session, names: Names, watch: Watch): Pro
   const tables = wanted.map((table, n) => checked(table, found[n]));
   const system =
     server && (await session.json('SELECT to_json(system_identifier::text)::text FROM pg_control_system()'));
-  return { tables, installed, identity: hash('sha256', `${system} ${database} ${names.of('')}`).slice(0, 12) };
+  const identity = hash('sha256', `${system} ${database} ${names.of('')}`).slice(0, 12);
+  const sameHash = probe === hashtext(PROBE);
+  return { tables, installed, identity, hashesAlike: (text) => sameHash && (utf8 || /^\p{ASCII}*$/u.test(text)) };
 }
 
 function checked({ given, rules }: Wanted, found: Found | null | undefined): Table {

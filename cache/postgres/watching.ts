@@ -6,6 +6,9 @@ import { literal } from './session.ts';
 /** Past this many rows of a table, a transaction logs one change for all of it. */
 const MAX_ROWS = 2000;
 
+/** Part of each trigger's name. Change it with the way that tags are made, and `connect` installs triggers that agree. */
+const TAG_FORMAT = 'hashtext';
+
 export const PINNED = 'SET search_path = pg_catalog, pg_temp';
 
 /** Installing and joining take turns. */
@@ -13,8 +16,7 @@ export const takeTurn = (names: Names): string => `pg_advisory_xact_lock(${turnO
 const turnOf = ({ of }: Names): string => `hashtextextended(${literal(of(''))}, 0)`;
 
 /** As `tagOf` in freshness/tags.ts. */
-const tag = (text: string): string =>
-  `('x' || left(encode(sha256(convert_to(${text}, 'UTF8')), 'hex'), 8))::bit(32)::integer`;
+const tag = (text: string): string => `('x' || encode(sha256(convert_to(${text}, 'UTF8')), 'hex'))::bit(32)::integer`;
 
 /** A table's stored columns, each with the `ColumnType` that it has or null. */
 export const typesOf = (table: string): string => `(
@@ -33,39 +35,38 @@ export const typesOf = (table: string): string => `(
 /**
  * The trigger's function. It reads no table and updates nothing, so it cannot wait, deadlock or fail to serialise.
  * The insert is outside the block that catches errors, where it would take a subtransaction id for each row.
+ * Each transaction pays to set up every expression that it reaches, so its first row reaches few.
  */
 const triggerBody = ({ of }: Names): string => `
 DECLARE
-  logged  integer := coalesce(nullif(current_setting(%1$L, true), ''), '0');
-  tags    integer[] := %2$L;
-  counted text;
+  logged text := current_setting(%1$L, true);
+  tags   integer[];
 BEGIN
-  IF logged > %4$s OR to_regclass(${literal(of('log'))}) IS NULL THEN RETURN NULL; END IF;
-  counted := set_config(%1$L, (logged + 1)::text, true);
+  IF logged <> '' THEN
+    IF logged::integer > %4$s THEN RETURN NULL; END IF;
+    IF set_config(%1$L, (logged::integer + 1)::text, true)::integer > %4$s THEN tags := %3$L; END IF;
+  ELSE
+    logged := set_config(%1$L, '1', true);
+  END IF;
   BEGIN
-    IF logged = %4$s THEN tags := %3$L; ELSE %5$s
-    END IF;
+    tags := coalesce(tags, %2$L);%5$s
   EXCEPTION WHEN OTHERS THEN
     tags := %3$L;  -- A migration has renamed, dropped or retyped a column.
   END;
-  INSERT INTO ${of('log')} VALUES (pg_current_xact_id(), tags);
+  IF to_regclass(${literal(of('log'))}) IS NOT NULL THEN INSERT INTO ${of('log')} VALUES (pg_current_xact_id(), tags); END IF;
   RETURN NULL;
 END`;
 
-/** A cast to text could run a type's owner's code as the installer, and `concat` cannot. `rtrim` undoes char(n)'s padding. */
-const spelled = (row: string): string => `rtrim(concat(%2$L, ${row}.%1$I))`;
+/** A cast to text could run a type's owner's code as the installer, and `concat` cannot. `%4$s` undoes char(n)'s padding. */
+const addTag = (row: string): string => `tags := tags || hashtext(%4$s(concat(%2$L, ${row}.%1$I)));`;
 
 const RULE_BODY = `
-      IF %3$s THEN
-        IF NEW.%1$I IS NOT NULL THEN tags := tags || ${tag(spelled('NEW'))}; END IF;
-        IF record_image_ne(ROW(OLD.%1$I), ROW(NEW.%1$I)) AND OLD.%1$I IS NOT NULL THEN
-          tags := tags || ${tag(spelled('OLD'))};
-        END IF;
-      END IF;`;
+    IF NEW.%1$I IS NOT NULL AND %3$s THEN ${addTag('NEW')} END IF;
+    IF OLD.%1$I IS NOT NULL AND record_image_ne(ROW(OLD.%1$I), ROW(NEW.%1$I)) THEN ${addTag('OLD')} END IF;`;
 
 export const watchingSql = (names: Names, { of, schema, prefix } = names): string => `
 CREATE OR REPLACE FUNCTION ${of('trigger_of')}(watched text) RETURNS name LANGUAGE sql STABLE ${PINNED} AS $$
-  SELECT ${literal(`${prefix}_`)} || left(encode(sha256(convert_to(${literal(of(''))} || watched, 'UTF8')), 'hex'), 12)
+  SELECT ${literal(`${prefix}_`)} || left(encode(sha256(convert_to(${literal(of(TAG_FORMAT))} || watched, 'UTF8')), 'hex'), 12)
 $$;
 
 CREATE OR REPLACE FUNCTION ${of('function_of')}(watched text) RETURNS text LANGUAGE sql STABLE ${PINNED} AS $$
@@ -168,9 +169,9 @@ BEGIN
       format(${literal(triggerBody(names))},
         'shelflife.rows_' || right(trigger, 12), (${of('all_of')}(watched))[1:1], ${of('all_of')}(watched),
         CASE WHEN kept = '{}' THEN 0 ELSE ${MAX_ROWS} END,
-        (SELECT string_agg(format(${literal(RULE_BODY)}, rule::jsonb ->> 1, watched || rule, (
+        (SELECT string_agg(format(${literal(RULE_BODY)}, rule::jsonb ->> 1, ${tag('watched || rule')} || ':', (
            SELECT coalesce('record_image_ne(ROW(' || string_agg(format('OLD.%I', name), ', ') || '), ROW(' || string_agg(format('NEW.%I', name), ', ') || '))', 'true')
-           FROM jsonb_array_elements_text(rule::jsonb - 0 - 0) name)), '')
+           FROM jsonb_array_elements_text(rule::jsonb - 0 - 0) name), CASE WHEN rule::jsonb ->> 0 = 'text' THEN 'rtrim' END), '')
          FROM unnest(kept) rule)));
     EXECUTE format('COMMENT ON FUNCTION %s() IS %L', handler, kept);
   END IF;

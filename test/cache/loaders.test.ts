@@ -99,6 +99,23 @@ describe('uses', TOGETHER, () => {
     }
   });
 
+  for (const encoding of ['UTF8', 'LATIN1']) {
+    test(`text of every length finds its row in a ${encoding} database`, async (t) => {
+      const { instance, sql } = await database(t, { template: 'template0', encoding, watch: { größe: ['v'] } });
+      await sql('CREATE TABLE "größe" (v text)');
+      const cache = await instance();
+      const count = cache.define('count', {}, async (v, uses) => {
+        uses('größe', { v });
+        return (await sql('SELECT FROM "größe" WHERE v = $1', v)).length;
+      });
+      const texts = range(40, 0).flatMap((length) => ['z'.repeat(length), `ÿ${'z'.repeat(length)}é`]);
+      await count.getMany([...texts, 'other']);
+      await sql('INSERT INTO "größe" SELECT unnest($1::text[])', texts);
+      await cache.sync();
+      assert.deepEqual([await count.getMany(texts), await sourceOf(count, 'other')], [texts.map(() => 1), 'memory']);
+    });
+  }
+
   test('a loader that uses nothing, or what is not watched, throws', async (t) => {
     const cache = await (await database(t)).instance({ watch: { users: [{ by: 'id', columns: ['name'] }] } });
     const using = cache.define('using', {}, (index, uses) => cases[index][0](uses));

@@ -51,33 +51,24 @@ describe('reading', TOGETHER, () => {
     }
   });
 
-  test('a read that joins a load from before a write does not take its value, which is not kept either', async (t) => {
-    const { instance, users, sql } = await database(t);
-    const cache = await instance();
-    const user = users(cache);
-    const held = user.holdNextLoad();
-    const early = user.get(1);
-    await held.reached;
-    await sql('UPDATE app.users SET visits = 1 WHERE id = 1');
-    await cache.sync();
-    const late = times(10, async () => (await user.get(1)).visits);
-    held.open();
-    assert.deepEqual([(await early).visits, await late, user.loads], [0, Array(10).fill(1), 2]);
-  });
-
-  test('a read that joins a load takes its value if the write was to another row', async (t) => {
-    const { instance, users, sql } = await database(t);
-    const cache = await instance();
-    const user = users(cache);
-    const held = user.holdNextLoad();
-    const early = user.get(1);
-    await held.reached;
-    await sql('UPDATE app.users SET visits = 1 WHERE id = 2');
-    await cache.sync();
-    const late = sourceOf(user, 1);
-    held.open();
-    assert.deepEqual([await late, (await early).id, user.loads], ['shared', 1, 1]);
-  });
+  for (const [row, changed, visits, loads] of [
+    ['its row loads again', 1, 1, 2],
+    ['another row takes the value', 2, 0, 1],
+  ]) {
+    test(`a read that joins a load from before a write to ${row}`, async (t) => {
+      const { instance, users, sql } = await database(t);
+      const cache = await instance();
+      const user = users(cache);
+      const held = user.holdNextLoad();
+      const early = user.get(1);
+      await held.reached;
+      await sql('UPDATE app.users SET visits = 1 WHERE id = $1', changed);
+      await cache.sync();
+      const late = times(10, async () => (await user.get(1)).visits);
+      held.open();
+      assert.deepEqual([(await early).visits, await late, user.loads], [0, Array(10).fill(visits), loads]);
+    });
+  }
 
   test('a late fill on one instance neither replaces nor outlives the newer copy', async (t) => {
     const { instance, users, sql } = await database(t);

@@ -15,13 +15,13 @@ import { startProxy } from '../support/proxy.ts';
 
 export { gate, until };
 
-const SCHEMA = `
+export const schemaSql = (users) => `
   CREATE SCHEMA app;
   CREATE TABLE app.users (id integer PRIMARY KEY, name text NOT NULL, visits integer NOT NULL DEFAULT 0);
   CREATE TABLE app.projects (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), org_id integer, name text NOT NULL);
   CREATE TABLE app.tasks (id serial PRIMARY KEY, project_id uuid REFERENCES app.projects, title text NOT NULL);
   CREATE TABLE app.plans (name text PRIMARY KEY, seats integer NOT NULL);
-  INSERT INTO app.users SELECT n, 'User ' || n FROM generate_series(1, 200) n`;
+  INSERT INTO app.users SELECT n, 'User ' || n FROM generate_series(1, ${users}) n`;
 
 export const WATCH = {
   'app.users': ['id', { by: 'id', columns: ['name'] }],
@@ -31,7 +31,7 @@ export const WATCH = {
 };
 
 /** For `describe`. Tests have a database each and mostly wait for leases, so several run at once. */
-export const TOGETHER = { concurrency: 5 };
+export const TOGETHER = { concurrency: 6 };
 
 export const range = (count, from = 1) => Array.from({ length: count }, (_, n) => from + n);
 export const times = (count, work) => Promise.all(range(count, 0).map(work));
@@ -64,7 +64,7 @@ export async function startServers({ redisNodes = 1, settings = {} } = {}) {
   await admin.query('SELECT pg_reload_conf()');
   // By default a role's new tables go to the schema of its own name, which the library is about to create.
   await admin.query('ALTER ROLE shelflife SET search_path = public, app');
-  await execa(...psql(apiUrl), { input: SCHEMA });
+  await execa(...psql(apiUrl), { input: schemaSql(200) });
   let made = 0;
 
   function psql(url) {
@@ -72,9 +72,9 @@ export async function startServers({ redisNodes = 1, settings = {} } = {}) {
   }
 
   /** A database for one test, with an ordinary schema whose owner is no superuser. */
-  async function database(t, { template = 'shelflife', watch = WATCH } = {}) {
+  async function database(t, { template = 'shelflife', encoding = 'UTF8', watch = WATCH } = {}) {
     const name = `test_${++made}`;
-    await admin.query(`CREATE DATABASE ${name} TEMPLATE ${template} OWNER shelflife`);
+    await admin.query(`CREATE DATABASE ${name} TEMPLATE ${template} ENCODING ${encoding} OWNER shelflife`);
     const [url, superUrl] = [apiUrl, adminUrl].map((each) => withParts(each, { pathname: name }));
     const [pool, superPool] = [poolFor(url), poolFor(superUrl)];
     const cleanUps = [() => Promise.all([pool.end(), superPool.end()])];
