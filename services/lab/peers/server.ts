@@ -64,7 +64,8 @@ const write = writePath({
   },
 });
 
-const end = burstSender();
+const app = createServer(log);
+const end = burstSender(app.server);
 
 /** Finished text leaves as the service's own pages do: straight to the socket, in bursts. */
 function send(reply: FastifyReply, page: Page): void {
@@ -73,7 +74,6 @@ function send(reply: FastifyReply, page: Page): void {
   end(reply.hijack().raw.writeHead(200, headers), page);
 }
 
-const app = createServer(log);
 app.get<{ Params: { id: string } }>('/products/:id', (request, reply): undefined | Promise<void> => {
   const page = peer.read(Number(request.params.id));
   if (page instanceof Promise) return page.then((late) => send(reply, late));
