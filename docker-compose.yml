@@ -87,6 +87,7 @@ x-api: &api
     CACHE_NODES: ${CACHE_NODES:-}
     CATALOG_SIZE: ${CATALOG_SIZE:-50000}
     POOL_SIZE: ${POOL_SIZE:-}
+    SLOW_REQUEST_MS: ${SLOW_REQUEST_MS:-}
   # Every server that an instance talks to, so that they also stop after it.
   depends_on:
     primary: { condition: service_healthy }

@@ -14,7 +14,7 @@ export interface Access {
  * Lets a change through only with the token, when one is set, and otherwise only from this machine.
  * A web page elsewhere can make a browser call loopback, but it then shows in Origin or, by DNS rebinding, in Host.
  */
-export function guardChanges({ ADMIN_TOKEN, ALLOWED_HOSTS = [] }: Access): onRequestHookHandler {
+export function restrictWrites({ ADMIN_TOKEN, ALLOWED_HOSTS = [] }: Access): onRequestHookHandler {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
   function isLocal(origin: string): boolean {

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Database } from '../db/database.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Parts } from '../wiring.ts';
-import { type Access, guardChanges } from './access.ts';
+import { type Access, restrictWrites } from './access.ts';
 import { pageRoute } from './page-route.ts';
 import { searchRoute } from './search-route.ts';
 import { type App, createServer } from './server.ts';
@@ -41,7 +41,7 @@ export async function createApp({ config, parts, primary, metrics, log, redisNod
   pageRoute(app, parts, metrics, trace);
   searchRoute(app, parts, metrics, trace);
   await app.register(async (changes: App) => {
-    changes.addHook('onRequest', guardChanges(config));
+    changes.addHook('onRequest', restrictWrites(config));
     writeRoutes(changes, parts, metrics, trace);
     switchRoutes(changes, parts.switchboard, redisNodes);
   });

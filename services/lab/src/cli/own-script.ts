@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { execa } from 'execa';
 import { Failure } from '../failure.ts';
@@ -22,8 +22,11 @@ export async function runOwnScript(
   { rate, seconds, json }: { rate?: number; seconds?: number; json?: boolean },
 ): Promise<Report> {
   const script = resolve(file);
-  if (!existsSync(script))
+  await access(script, constants.R_OK).catch(({ code }: NodeJS.ErrnoException) => {
+    if (code === 'EACCES')
+      throw new Failure(`"${file}" cannot be read by this user. Run chmod a+rX on it and its folder.`);
     throw new Failure(`"${file}" is neither a file nor a scenario. The scenarios are ${SCENARIO_NAMES.join(', ')}.`);
+  });
   const { topology, k6, adminToken } = await requireStack();
   const elsewhere = otherTarget(topology, process.env);
   const env = {

@@ -1,6 +1,6 @@
 // The one place where the lab's parts meet.
 import fastifyStatic from '@fastify/static';
-import { guardChanges } from '../../../api/src/http/access.ts';
+import { restrictWrites } from '../../../api/src/http/access.ts';
 import { createServer } from '../../../api/src/http/server.ts';
 import type { SwitchState } from '../../../api/src/http/switch-routes.ts';
 import { removeLabels } from '../check/sql.ts';
@@ -69,7 +69,7 @@ export async function startLab(stack: Stack, { host, port, grafanaPort }: Listen
   const stopAuditor = startAuditor(stack, auditMode, audit);
 
   const app = createServer(stack.log);
-  app.addHook('onRequest', guardChanges(stack.settings));
+  app.addHook('onRequest', restrictWrites(stack.settings));
   app.setSchemaErrorFormatter(describeLimits);
   controlRoutes(app, { stack, runner, faults, resetAudit: () => Object.assign(totals, { reads: 0, stale: 0 }) });
   runRoutes(app, stack, runner);
