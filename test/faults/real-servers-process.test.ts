@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import { existsSync, openSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Database } from '../../services/api/src/db/database.ts';
@@ -48,16 +51,28 @@ test('thousands who wait for a connection are refused after the wait, not at onc
   assert.deepEqual([errors.length, new Set(errors).size, errors[0].statusCode], [4000, 1, 503]);
 });
 
-test('a turn of the event loop ends few responses, and fewer while connections arrive', async () => {
-  const server = new EventEmitter();
-  const end = burstSender(server);
+test('a turn of the event loop ends 128 responses at most, in order', async () => {
+  const end = burstSender(createServer());
   const ended = [];
   for (let n = 0; n < 200; n++) end({ end: (body) => ended.push(body) }, n);
   await nextTurn();
   assert.equal(ended.length, 128);
-  server.emit('connection');
-  await nextTurn();
-  assert.equal(ended.length, 132);
   await nextTurn();
   assert.deepEqual(ended, [...Array(200).keys()]);
+});
+
+test('connections that are waiting are all accepted before any is served', async () => {
+  let accepted = 0;
+  const server = createServer((_request, response) => end(response, `accepted ${accepted}`));
+  const end = burstSender(server.on('connection', () => accepted++));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  servers.later(() => server.close());
+  const first = once(server, 'request').then(() => accepted);
+  const replies = await times(100, () => {
+    const socket = connect(server.address().port, '127.0.0.1');
+    socket.write('GET / HTTP/1.0\r\n\r\n');
+    return text(socket);
+  });
+  assert.equal(await first, 100);
+  for (const reply of replies) assert.match(reply, /accepted 100$/);
 });

@@ -3,7 +3,6 @@ import { type Answer, type Source, type Spent, Unavailable } from 'shelflife/cac
 import type { Page } from '../catalog/page.ts';
 import type { Metrics } from '../metrics.ts';
 import type { Parts } from '../wiring.ts';
-import { burstSender } from './burst.ts';
 import { etagOf, statusFor } from './conditional.ts';
 import { pageCompressor, wantsGzip } from './gzip.ts';
 import { Problem } from './problems.ts';
@@ -25,7 +24,7 @@ const CACHE_STATUS: Record<Served['source'], string> = {
 
 export function pageRoute(app: App, parts: Parts, metrics: Metrics, trace: Trace): void {
   const compress = pageCompressor();
-  const end = burstSender(app.server);
+  const end = app.endInBurst;
 
   app.route({
     method: ['GET', 'HEAD'],

@@ -34,9 +34,12 @@ export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem 
     const status = err.statusCode ?? 500;
     const { id: requestId, method, url } = request;
     if (status === 500) log.error({ err, requestId, method, url }, 'request failed');
-    if (status === 503) logRefusal(err, requestId);
     onProblem(status);
-    sendProblem(request, reply, status, status === 500 ? 'The log has the cause, under this request id.' : err.message);
+    const detail = status === 500 ? 'The log has the cause, under this request id.' : err.message;
+    if (status !== 503) return sendProblem(request, reply, status, detail);
+    logRefusal(err, requestId);
+    // A refused client comes straight back, so its answer is paced like any other.
+    app.endInBurst({ end: () => sendProblem(request, reply, status, detail) });
   });
 }
 

@@ -8,6 +8,7 @@ import Fastify, {
   type RawServerDefault,
 } from 'fastify';
 import type { Logger } from 'pino';
+import { burstSender } from './burst.ts';
 import { answerWithProblems, describeInvalid, Problem, refuseUnreadable, sendProblem } from './problems.ts';
 
 export type App = FastifyInstance<
@@ -56,6 +57,7 @@ export function createServer(log: Logger, onProblem?: (status: number) => void):
     app.server.once('close', () => clearInterval(sweep));
   });
 
+  app.decorate('endInBurst', burstSender(app.server));
   answerWithProblems(app, log, onProblem);
   if (log.isLevelEnabled('debug')) {
     app.addHook('onResponse', async ({ id, method, url }, { statusCode, elapsedTime }) =>
