@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Database } from '../../services/api/src/db/database.ts';
 import { burstSender } from '../../services/api/src/http/burst.ts';
+import { refusals } from '../../services/api/src/http/refusals.ts';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
 import { freePort } from '../../services/lab/src/launcher/ports.ts';
 import { inPackage } from '../../services/lab/src/paths.ts';
@@ -49,6 +50,18 @@ test('thousands who wait for a connection are refused after the wait, not at onc
   assert.equal(database.pool.waitingCount, 4000);
   await waiting;
   assert.deepEqual([errors.length, new Set(errors).size, errors[0].statusCode], [4000, 1, 503]);
+});
+
+test('refusals are held back only for a crowd, and not at first', () => {
+  const holdsAt = (perSecond) => {
+    const note = refusals(log);
+    const holds = Array.from({ length: 5 * perSecond }, (_, n) =>
+      note(new Error('Busy.'), 'id', (1000 * n) / perSecond),
+    );
+    return [holds[2 * perSecond], holds.at(-1)];
+  };
+  assert.deepEqual(holdsAt(50), [0, 0]);
+  assert.deepEqual(holdsAt(1000), [0, 700]);
 });
 
 test('a turn of the event loop ends 128 responses at most, in order', async () => {

@@ -8,7 +8,7 @@ import type {
   FastifySchemaValidationError,
 } from 'fastify';
 import type { Logger } from 'pino';
-import { refusalLog } from './refusals.ts';
+import { refusals } from './refusals.ts';
 
 /** An error whose message is meant for the client. */
 export class Problem extends Error {
@@ -22,7 +22,7 @@ export class Problem extends Error {
 
 /** Answers every error as an RFC 9457 problem, and logs the server's own with the request's id. */
 export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem = (_status: number): void => {}): void {
-  const logRefusal = refusalLog(log);
+  const noteRefusal = refusals(log);
 
   app.setNotFoundHandler(({ url, method }, reply) => {
     const allowed = app.supportedMethods.filter((other) => app.findRoute({ method: other, url }));
@@ -37,9 +37,9 @@ export function answerWithProblems(app: FastifyInstance, log: Logger, onProblem 
     onProblem(status);
     const detail = status === 500 ? 'The log has the cause, under this request id.' : err.message;
     if (status !== 503) return sendProblem(request, reply, status, detail);
-    logRefusal(err, requestId);
+    const holdMs = noteRefusal(err, requestId);
     // A refused client comes straight back, so its answer is paced like any other.
-    app.endInBurst({ end: () => sendProblem(request, reply, status, detail) });
+    setTimeout(app.endInBurst, holdMs, { end: () => sendProblem(request, reply, status, detail) });
   });
 }
 
