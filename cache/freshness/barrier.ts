@@ -2,7 +2,7 @@ import type { Bus } from '../redis/bus.ts';
 import type { SyncOutcome } from '../types.ts';
 import type { Floors } from './floors.ts';
 import { OUTWAIT_MS } from './lease.ts';
-import type { Change, Ledger } from './ledger.ts';
+import type { Ledger, Transaction } from './ledger.ts';
 import type { Register } from './register.ts';
 import type { Position, Replica } from './replica.ts';
 
@@ -58,7 +58,7 @@ export class Barrier {
     this.#wait(new Set(), OUTWAIT_MS);
   }
 
-  #announce(changes: Change[]): void {
+  #announce(changes: Transaction[]): void {
     const { bus, floors, register, replica } = this.#parts;
     const heardAt = changes.reduce((latest, change) => Math.max(latest, change.heardAt), 0);
     const announcement: Announcement = {

@@ -2,7 +2,7 @@ import type { Floors, Sighting } from './floors.ts';
 import { OUTWAIT_MS } from './lease.ts';
 
 /** One committed transaction. */
-export interface Change extends Sighting {
+export interface Transaction extends Sighting {
   tags: number[];
   /** On the monotonic clock, and so after its commit. */
   heardAt: number;
@@ -16,14 +16,14 @@ const KEPT_MS = 5000;
 /** The changes of the last few seconds. One that is both announced and polled raises its floors once. */
 export class Ledger {
   readonly #floors: Floors;
-  readonly #recent = new Map<number, Change>();
-  readonly #unannounced = new Set<Change>();
+  readonly #recent = new Map<number, Transaction>();
+  readonly #unannounced = new Set<Transaction>();
 
   constructor(floors: Floors) {
     this.#floors = floors;
   }
 
-  get(xid: number): Change | undefined {
+  get(xid: number): Transaction | undefined {
     return this.#recent.get(xid);
   }
 
@@ -43,7 +43,7 @@ export class Ledger {
   }
 
   /** Only changes that a poll has passed, since the list of peers must have been read after their commit. */
-  takeUnannounced(): Change[] {
+  takeUnannounced(): Transaction[] {
     const due = [...this.#unannounced].filter(({ tick }) => tick <= this.#floors.polled);
     for (const change of due) this.#unannounced.delete(change);
     return due;

@@ -24,7 +24,7 @@ export interface UpkeepParts {
 export class Upkeep {
   readonly #parts: UpkeepParts;
   readonly #stopped = new AbortController();
-  readonly #outages: Record<'poll' | 'write' | 'triggers', Outage>;
+  readonly #outages: Record<'poll' | 'write' | 'tidy' | 'triggers', Outage>;
   readonly #doneAt = { beat: 0, tidy: performance.now(), repair: Number.NEGATIVE_INFINITY };
 
   constructor(parts: UpkeepParts) {
@@ -33,6 +33,7 @@ export class Upkeep {
     this.#outages = {
       poll: new Outage(log, 'cannot poll the primary; reads go to their loaders', 'polling the primary again'),
       write: new Outage(log, 'cannot write to the primary; the log is not pruned', 'writing to the primary again'),
+      tidy: new Outage(log, 'cannot prune the log', 'pruning the log again'),
       triggers: new Outage(
         log,
         'a watched table has no working trigger; its copies are short-lived',
@@ -84,9 +85,9 @@ export class Upkeep {
   async #chores(): Promise<void> {
     const { poller, register, installer } = this.#parts;
     if (this.#isDue('beat', BEAT_MS)) await this.#attempt('write', () => register.beat());
-    if (this.#isDue('tidy', register.hasNewcomer ? 0 : TIDY_MS)) {
+    if (!this.#outages.write.ongoing && this.#isDue('tidy', register.hasNewcomer ? 0 : TIDY_MS)) {
       register.hasNewcomer = false;
-      await this.#attempt('write', async () => {
+      await this.#attempt('tidy', async () => {
         if (await poller.tidy()) this.#doneAt.tidy = Number.NEGATIVE_INFINITY;
       });
     }
@@ -105,7 +106,7 @@ export class Upkeep {
     return due;
   }
 
-  async #attempt(outage: 'poll' | 'write', work: () => Promise<unknown>): Promise<boolean> {
+  async #attempt(outage: 'poll' | 'write' | 'tidy', work: () => Promise<unknown>): Promise<boolean> {
     try {
       await work();
       this.#outages[outage].end();

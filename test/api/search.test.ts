@@ -1,11 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { pathToFileURL } from 'node:url';
-import { migrate } from '../../services/api/src/db/migrate.ts';
-import { inPackage } from '../../services/lab/src/paths.ts';
 import { create, startServers } from '../support/servers.ts';
 
 const servers = await startServers({ catalogSize: 600 });
@@ -61,25 +55,6 @@ test('an alef with a hamza is not taken for the article', async () => {
   const [dairy, passing] = [await create(api, { name: 'ألبان' }), await create(api, { name: 'بانيو' })];
   await servers.caughtUp();
   assert.deepEqual([await idsFor('ألبان'), await idsFor('بان')], [[dairy], [passing]]);
-});
-
-test('products that were indexed before migration 008 are found after it', async () => {
-  const released = mkdtempSync(join(tmpdir(), 'shelflife-test-'));
-  servers.later(() => rmSync(released, { recursive: true }));
-  const source = inPackage('services/api/src');
-  for (const path of readdirSync(source, { recursive: true }).filter((name) => /00[1-7]\.do\./.test(name)))
-    cpSync(join(source, path), join(released, path));
-  await servers.sql('CREATE DATABASE earlier OWNER shelflife');
-  const DATABASE_URL = servers.env.DATABASE_URL.replace(/shelflife$/, 'earlier');
-  await migrate(DATABASE_URL, [pathToFileURL(`${released}/`)], async (client) => {
-    await client.query("INSERT INTO products (name, price_cents) VALUES ('الألوان المائية', 1), ('ألعاب أطفال', 1)");
-    return false;
-  });
-
-  const upgraded = await servers.api({ DATABASE_URL, REPLICA_URL: '', CATALOG_SIZE: '' });
-  const namesFor = async (q) =>
-    (await upgraded.call('GET', `/search?${new URLSearchParams({ q })}`)).items.map(({ name }) => name);
-  assert.deepEqual([await namesFor('ألوان'), await namesFor('الألعاب')], [['الألوان المائية'], ['ألعاب أطفال']]);
 });
 
 test('a query with no words finds nothing', async () => {

@@ -44,7 +44,10 @@ test('a database of the first release opens whole, and its versions go on', asyn
   );
 
   for (const change of [
-    ...['Kettle', 'Teapot', 'Gone'].map((name) => ({ kind: 'create', fields: { name, priceCents: 100, stock: 5 } })),
+    ...['الألوان المائية', 'ألعاب أطفال', 'Gone'].map((name) => ({
+      kind: 'create',
+      fields: { name, priceCents: 100, stock: 5 },
+    })),
     { kind: 'edit', id: 1, fields: { priceCents: 250 } },
     { kind: 'review', id: 1, fields: { rating: 4, author: 'Noor', body: 'Good' } },
     { kind: 'purchase', id: 1, fields: { quantity: 2 }, idempotencyKey: 'before' },
@@ -63,7 +66,8 @@ test('a database of the first release opens whole, and its versions go on', asyn
   const again = await api.send('POST', '/products/1/purchases', { quantity: 2 }, { 'idempotency-key': 'before' });
   assert.deepEqual([again.json(), again.headers['idempotent-replayed']], [{ id: 1, version: 4 }, 'true']);
   assert.deepEqual([(await api.edit(1, { stock: 9 })).version, await create(api)], [5, 4]);
-  assert.equal((await api.call('GET', '/search?q=teapot')).items[0].id, 2);
+  const found = async (q) => (await api.call('GET', `/search?${new URLSearchParams({ q })}`)).items.map(({ id }) => id);
+  assert.deepEqual([await found('ألوان'), await found('الألعاب')], [[1], [2]]);
   assert.equal((await client.query('INSERT INTO notes VALUES (1)')).rowCount, 1);
 });
 

@@ -63,6 +63,8 @@ export async function openArena(
     DATABASE_URL: servers.primary.apiUrl,
     REPLICA_URL: servers.replica.apiUrl,
     REDIS_URL: redis.url,
+    // Like the peers' memory tiers, it has room for every page.
+    MEMORY_CACHE_MB: '200',
     TTL_SECONDS: String(TTL_SECONDS),
     CATALOG_SIZE: String(CATALOG_SIZE),
   };
