@@ -19,7 +19,7 @@ const FAIL_FAST = {
 } satisfies RedisOptions;
 
 /**
- * Commands that are issued together leave in one system call.
+ * Commands that are issued in one turn of the event loop leave in one system call.
  * Unlike ioredis's auto-pipelining, none waits for an earlier batch, which would slow every hand-over of a lock.
  */
 class CorkedRedis extends Redis {
@@ -27,7 +27,7 @@ class CorkedRedis extends Redis {
     const { stream } = this;
     if (stream?.writableCorked === 0) {
       stream.cork();
-      process.nextTick(() => stream.uncork());
+      setImmediate(() => stream.uncork());
     }
     return super.sendCommand(...command);
   }
