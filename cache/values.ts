@@ -35,7 +35,7 @@ export function isolated<V>(value: V): V {
 
 function isPlain(value: object): value is Record<string, unknown> {
   const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 /** Whether JSON would give the value back exactly. It throws for what nothing would. */
@@ -68,9 +68,10 @@ function refusal(path: (string | number)[], what: string): TypeError {
 /** Freezes every part that holds nothing but plain data, and says whether that was all of it. */
 function freezePlain(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return true;
-  if (!Array.isArray(value) && !isPlain(value)) return false;
   let whole = true;
-  for (const part of Array.isArray(value) ? value : Object.values(value)) whole = freezePlain(part) && whole;
+  if (Array.isArray(value)) for (const part of value) whole = freezePlain(part) && whole;
+  else if (isPlain(value)) for (const name in value) whole = freezePlain(value[name]) && whole;
+  else whole = false;
   if (whole) Object.freeze(value);
   return whole;
 }

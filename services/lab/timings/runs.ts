@@ -7,8 +7,7 @@ import { once } from './stopwatch.ts';
 
 /** The commands that read saved runs and logs. */
 export async function timeRuns(shelflife: (...args: string[]) => Promise<string>, folder: string): Promise<void> {
-  const save = async (): Promise<string> =>
-    JSON.parse(await shelflife('load', 'steady', '--seconds', '3', '--json')).id;
+  const save = async (): Promise<string> => JSON.parse(await shelflife('check', '--seconds', '3', '--json')).id;
   const ids = [await save(), await save()];
   await once('shelflife runs', () => shelflife('runs'));
   await once('shelflife report --html', () => shelflife('report', '--html', join(folder, 'report.html')));
