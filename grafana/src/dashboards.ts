@@ -91,7 +91,7 @@ export const DASHBOARDS = {
   writes: board('writes', 'Locks and writes', [
     graph('Writes and commits', 'Writes that arrive together share a commit.', 'ops', [Q.writes, Q.commits]),
     problems(),
-    graph('Locks', 'A lock is skipped when Redis is away; a timeout answers 503.', 'ops', [Q.locks]),
+    graph('Locks', 'With Redis away or after a timeout, a write goes on unlocked.', 'ops', [Q.locks]),
     graph('Lock wait', 'Time until it is a writer’s turn, at p99.', 's', [Q.lockWait]),
     graph('Barriers', 'Confirmed by every instance, or outwaited for one lease period.', 'ops', [Q.barriers]),
     graph('Barrier wait', 'Time from commit until the write may be acknowledged, at p99.', 's', [Q.barrierWait]),
