@@ -25,6 +25,7 @@ interface Floor {
 
 /** Twice this many tags are remembered at most. */
 const GENERATION = 100_000;
+const SLOTS = 2 ** 13;
 
 export class Floors {
   epoch = '';
@@ -39,6 +40,8 @@ export class Floors {
   #young = new Map<number, Floor>();
   #old = new Map<number, Floor>();
   #heardWhenOld = 0;
+  /** Tags share these slots. Each holds the revision that last raised one, so a copy looks again only at tags that moved. */
+  readonly #raisedAt = new Float64Array(SLOTS);
 
   passes(copy: Stamped): boolean {
     if (copy.passedAt === this.revision) return true;
@@ -48,10 +51,11 @@ export class Floors {
   }
 
   /** Whether the copy would pass if transaction `xid` had not happened. */
-  passesWithout({ epoch, stamp, tags }: Stamped, xid: number | undefined): boolean {
+  passesWithout({ epoch, stamp, tags, passedAt }: Stamped, xid: number | undefined): boolean {
     if (epoch !== this.epoch || stamp < this.#horizon) return false;
     if (stamp >= this.heard) return true;
     for (const tag of tags) {
+      if ((this.#raisedAt[tag & (SLOTS - 1)] as number) <= passedAt) continue;
       const floor = this.#young.get(tag) ?? this.#old.get(tag);
       if (floor && (floor.earlier > stamp || (floor.latest.tick > stamp && floor.latest.xid !== xid))) return false;
     }
@@ -69,6 +73,7 @@ export class Floors {
     this.revision++;
     for (const tag of tags) {
       const floor = this.#young.get(tag) ?? this.#old.get(tag);
+      this.#raisedAt[tag & (SLOTS - 1)] = this.revision;
       this.#young.set(tag, { latest: change, earlier: floor ? Math.max(floor.earlier, floor.latest.tick) : 0 });
     }
     if (this.#young.size < GENERATION) return;
