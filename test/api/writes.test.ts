@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { committer } from '../../services/api/src/catalog/commit.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { create, metric, startServers, times } from '../support/servers.ts';
@@ -20,6 +21,23 @@ test('products that are written together share a commit, and each write has its 
     [[2, 3], [2], [4], ['not-found']],
   );
   assert.equal(commits, 2);
+});
+
+test('writes that arrive during a commit share the next, and do not wait long for one that is blocked', async () => {
+  const edit = (commit, id) => commit([{ kind: 'edit', id, fields: { priceCents: 1 } }]);
+  const patient = committer(servers.primary, { withLines: false, gatherMs: 60_000 });
+  const usual = committer(servers.primary, { withLines: false });
+  const blocker = await servers.session();
+  await blocker.query('BEGIN; SELECT FROM products WHERE id IN (60, 61) FOR UPDATE');
+  const blocked = [edit(patient, 60), edit(usual, 61)];
+  await until('both to wait for their rows', async () => (await servers.blockedStatements()) === 2);
+  const first = edit(patient, 62);
+  await nextTurn().then(nextTurn);
+  const second = edit(patient, 63);
+  assert.equal((await edit(usual, 64)).results[0].version, 2);
+  await blocker.query('COMMIT');
+  await Promise.all(blocked);
+  assert.equal((await first).xid, (await second).xid);
 });
 
 test('a write that is blocked does not hold up those that came with it', async () => {

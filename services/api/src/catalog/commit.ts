@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import DataLoader from 'dataloader';
 import type { Poll } from 'shelflife/cache';
 import { type Database, rolledBackWith } from '../db/database.ts';
@@ -23,6 +24,8 @@ export interface CommitOptions {
   /** Travels behind each commit. */
   poll?: () => Poll;
   onCommit?: () => void;
+  /** The longest that a commit waits for the one before it. */
+  gatherMs?: number;
 }
 
 interface Written {
@@ -44,14 +47,17 @@ const LSN = {
 };
 
 /**
- * Products whose changes arrive in one turn of the event loop share one statement and one commit.
+ * Products whose changes arrive together, or while a commit is on its way, share one statement and one commit.
  * Nothing is sent twice unless Postgres has said that it rolled the first try back.
  */
-export function committer(database: Database, { withLines, poll, onCommit }: CommitOptions): Commit {
+export function committer(database: Database, { withLines, poll, onCommit, gatherMs = 10 }: CommitOptions): Commit {
+  /** Settles a turn after the latest commit, so that the writers who waited for its locks can join the next. */
+  let cleared: Promise<unknown> = Promise.resolve();
   const shared = new DataLoader<Change[], Committed | undefined>(commitTogether, {
     cache: false,
     maxBatchSize: MAX_PRODUCTS,
-    batchScheduleFn: (dispatch) => setImmediate(dispatch),
+    batchScheduleFn: (dispatch) =>
+      void Promise.race([cleared, sleep(gatherMs, undefined, { ref: false })]).then(() => setImmediate(dispatch)),
   });
 
   /** Undefined for those that have to go alone: a product's second entry, and all of a commit that was rolled back. */
@@ -84,11 +90,13 @@ export function committer(database: Database, { withLines, poll, onCommit }: Com
     const wanted = entries.flatMap((changes, n) => sections[n]?.map((section) => [changes[0]?.id, section]) ?? []);
     const rider = poll?.();
     const values = [JSON.stringify(entries.flat()), JSON.stringify(wanted), lockWaitMs];
-    const [[row], [position], polled] = await database.commit<[{ written: Written }, { lsn: string }, unknown]>(
+    const sent = database.commit<[{ written: Written }, { lsn: string }, unknown]>(
       { name: 'write', text: 'SELECT write_products($1, $2, $3) AS written', values },
       LSN,
       ...(rider ? [rider.statement] : []),
     );
+    cleared = Promise.allSettled([sent]).then(() => nextTurn());
+    const [[row], [position], polled] = await sent;
     onCommit?.();
     if (polled?.length) rider?.finish(polled);
 
