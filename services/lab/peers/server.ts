@@ -12,7 +12,6 @@ import { WRITE_LOCK } from '../../api/src/catalog/turns.ts';
 import { writePath } from '../../api/src/catalog/write-path.ts';
 import { readConfig } from '../../api/src/config.ts';
 import { openDatabases } from '../../api/src/connections.ts';
-import { burstSender } from '../../api/src/http/burst.ts';
 import { createServer } from '../../api/src/http/server.ts';
 import { writeRoutes } from '../../api/src/http/write-routes.ts';
 import { LIBRARIES } from './libraries.ts';
@@ -65,7 +64,7 @@ const write = writePath({
 });
 
 const app = createServer(log);
-const end = burstSender(app.server);
+const end = app.endInBurst;
 
 /** Finished text leaves as the service's own pages do: straight to the socket, in bursts. */
 function send(reply: FastifyReply, page: Page): void {

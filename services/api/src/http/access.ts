@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { onRequestHookHandler } from 'fastify';
+import { LRUCache } from 'lru-cache';
 import { isLoopback } from '../settings.ts';
 import { Problem } from './problems.ts';
 
@@ -17,6 +18,8 @@ export interface Access {
 export function restrictWrites({ ADMIN_TOKEN, ALLOWED_HOSTS = [] }: Access): onRequestHookHandler {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
+  const local = new LRUCache<string, boolean>({ max: 100, memoMethod: (origin) => isLocal(origin) });
+
   function isLocal(origin: string): boolean {
     const host = URL.parse(origin)?.hostname.replace(/^\[(.*)\]$/, '$1');
     return host !== undefined && (isLoopback(host) || ALLOWED_HOSTS.includes(host));
@@ -28,9 +31,10 @@ export function restrictWrites({ ADMIN_TOKEN, ALLOWED_HOSTS = [] }: Access): onR
       if (timingSafeEqual(digest(given), digest(ADMIN_TOKEN))) return undefined;
       return new Problem(401, 'Changes need the header Authorization: Bearer, followed by ADMIN_TOKEN.');
     }
-    if (!isLocal(`http://${host}`))
+    if (!local.memo(`http://${host}`))
       return new Problem(403, 'Changes for a foreign Host are refused. Use 127.0.0.1, or set ADMIN_TOKEN.');
-    if (origin !== undefined && !isLocal(origin)) return new Problem(403, 'Changes from a foreign Origin are refused.');
+    if (origin !== undefined && !local.memo(origin))
+      return new Problem(403, 'Changes from a foreign Origin are refused.');
     return undefined;
   }
 

@@ -3,7 +3,6 @@ import { type Static, Type } from 'typebox';
 import type { Change, Preconditions, Refusal } from '../catalog/change.ts';
 import type { Write, WriteSpent } from '../catalog/write-path.ts';
 import type { Metrics } from '../metrics.ts';
-
 import { etagOfWrite, preconditionsOf } from './conditional.ts';
 import { Problem } from './problems.ts';
 import {
@@ -100,6 +99,7 @@ export function writeRoutes(
     reply.code(status).header('server-timing', `write;dur=${ms.toFixed(2)}`);
     if (result.outcome === 'replayed') reply.header('idempotent-replayed', 'true');
     if (change.kind === 'edit' || change.kind === 'create') reply.header('etag', etagOfWrite(epoch, version));
+    await new Promise((end) => app.endInBurst({ end }));
     return { id, version };
   }
 }
