@@ -1,7 +1,7 @@
 import DataLoader from 'dataloader';
 import { Outage } from '../outage.ts';
 import type { Names } from '../postgres/names.ts';
-import { literal, type Session } from '../postgres/session.ts';
+import type { Session } from '../postgres/session.ts';
 import type { Logger } from '../types.ts';
 import { within } from '../within.ts';
 import type { Floors } from './floors.ts';
@@ -10,8 +10,8 @@ import type { Floors } from './floors.ts';
 export type Position = [tick: number, lsn: number];
 
 interface Replayed {
-  lsn: number | null;
-  epoch: string | null;
+  lsn?: number | null;
+  epoch?: string;
 }
 
 const KEPT_POSITIONS = 2000;
@@ -30,10 +30,8 @@ export class Replica {
   constructor(session: Session, names: Names, floors: Floors, log: Logger) {
     this.#floors = floors;
     this.#outage = new Outage(log, 'the replica failed; loading from the primary', 'loading from the replica again');
-    // The epoch is also a comment, which replicates. Without it, a standby of a lost history could pass for current.
-    const sql = `SELECT json_build_object('lsn', pg_last_wal_replay_lsn() - '0/0',
-      'epoch', obj_description(to_regclass(${literal(names.of('state'))}), 'pg_class'))::text`;
-    this.#replayed = new DataLoader(async (asks) => Array(asks.length).fill(await session.json(sql)), { cache: false });
+    const ask = (): Promise<Replayed | null> => session.call(names.of('replayed'), []);
+    this.#replayed = new DataLoader(async (asks) => Array(asks.length).fill((await ask()) ?? {}), { cache: false });
   }
 
   get latest(): Position | undefined {

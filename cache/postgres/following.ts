@@ -1,4 +1,4 @@
-// The SQL that instances call: join, poll, beat, tidy and recall.
+// The SQL that instances call: join, poll, beat, tidy, recall and replayed.
 import type { Names } from './names.ts';
 import { literal } from './session.ts';
 import { PINNED, takeTurn } from './watching.ts';
@@ -18,9 +18,9 @@ const DEFINER = `LANGUAGE plpgsql SECURITY DEFINER ${PINNED} SET enable_seqscan 
 const isCurrent = ({ of }: Names): string =>
   `started = pg_postmaster_start_time() AND path = pg_relation_filepath(${literal(of('log'))})`;
 
-/** The functions that run with the installer's rights. */
-export const definers = ({ of }: Names): string =>
-  ['epoch', 'join', 'poll', 'beat', 'tidy', 'recall', 'notice'].map(of).join(', ');
+/** The functions that only a service's own role may call. */
+export const granted = ({ of }: Names): string =>
+  ['epoch', 'join', 'poll', 'beat', 'tidy', 'recall', 'notice', 'replayed'].map(of).join(', ');
 
 export const followingSql = (names: Names, { of } = names): string => `
 -- Null while a new epoch is due.
@@ -150,4 +150,12 @@ BEGIN
     FROM ${of('state')} WHERE ${isCurrent(names)});
 END $$;
 
-REVOKE ALL ON FUNCTION ${definers(names)} FROM PUBLIC;`;
+-- For a standby, before each load. The epoch is also a comment, which replicates: without it, a standby of a lost
+-- history could pass for current. As a function it is planned once, which takes longer than running it.
+CREATE OR REPLACE FUNCTION ${of('replayed')}() RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN json_build_object('lsn', pg_last_wal_replay_lsn() - '0/0', 'epoch', description) FROM pg_catalog.pg_description
+  WHERE objoid = ${literal(of('state'))}::regclass AND classoid = 'pg_catalog.pg_class'::regclass AND objsubid = 0;
+END $$;
+
+REVOKE ALL ON FUNCTION ${granted(names)} FROM PUBLIC;`;

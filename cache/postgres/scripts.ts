@@ -4,13 +4,13 @@ import pg from 'pg';
 import type { InstallOptions, Postgres, Watch } from '../types.ts';
 import { Unavailable } from '../unavailable.ts';
 import { baseSql, SIGNATURE, watchSql } from './base.ts';
-import { definers } from './following.ts';
+import { granted } from './following.ts';
 import { type Names, namesFor, namesIn, TABLES } from './names.ts';
 import { literal, Session } from './session.ts';
 import { readWatch } from './watch.ts';
 
 const ROUTINES =
-  'join poll beat tidy recall notice epoch between watch reshaped family rule all_of rules_of function_of trigger_of';
+  'join poll beat tidy recall notice replayed epoch between watch reshaped family rule all_of rules_of function_of trigger_of';
 const [LOCK_WAIT_MS, RETRY_MS, PATIENCE_MS] = [50, 500, 60_000];
 
 /**
@@ -26,7 +26,7 @@ export function installSql(watch: Watch, options: InstallOptions & { role?: stri
 
 function grantSql(names: Names, role: string): string {
   return `GRANT USAGE ON SCHEMA ${pg.escapeIdentifier(names.schema)} TO ${role};
-GRANT EXECUTE ON FUNCTION ${definers(names)} TO ${role};`;
+GRANT EXECUTE ON FUNCTION ${granted(names)} TO ${role};`;
 }
 
 /** Removes every installation in the database, or the one that `options` names. Running instances stop caching. */
