@@ -8,6 +8,7 @@ import { CHECK_FAULTS } from '../../services/lab/src/check/fault-names.ts';
 import { readRecord } from '../../services/lab/src/launcher/home.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { freshCli } from '../support/cli.ts';
+import { commonLine, saved } from '../support/logs.ts';
 import { metric, times } from '../support/servers.ts';
 
 const topologyOf = (cli) => readRecord(cli.env.SHELFLIFE_HOME).ready.topology;
@@ -134,6 +135,9 @@ test('on Redis Cluster, through a failover and a reshard', async () => {
   const before = await Promise.all(counters.map((name) => metric(instance, name)));
   await cli.json('check', '--seconds', '3');
   for (const [n, name] of counters.entries()) assert.ok((await metric(instance, name)) > before[n] + 10, name);
+  const log = saved(Array.from({ length: 40 }, (_, at) => commonLine({ at, url: `/items/${at % 4}` })));
+  const { error, hitRate } = await cli.json('load', 'replay', '--log', log, '--rate', '20');
+  assert.deepEqual([error, hitRate], [undefined, 0.9]);
 });
 
 test('every lasting fault ends when the lab is killed', async (t) => {

@@ -160,6 +160,15 @@ export class Stack {
     }
   }
 
+  /** A cluster's replicas refuse, and follow their primaries. */
+  async flushRedis(): Promise<void> {
+    const flush = (redis: Redis): Promise<unknown> =>
+      redis.flushall().catch((error: Error) => {
+        if (!error.message.startsWith('READONLY')) throw error;
+      });
+    await Promise.all(this.topology.redis.map((_, node) => this.withRedis(node, flush)));
+  }
+
   redisUrl(node: number): string {
     return this.topology.redis[node]?.url as string;
   }

@@ -55,8 +55,7 @@ export const redisReadOnly: Fault = {
 
 export const redisFlushed: Fault = {
   async start(stack) {
-    // In a cluster the replicas refuse, and follow their primaries.
-    await Promise.allSettled(stack.topology.redis.map((_, node) => stack.withRedis(node, (redis) => redis.flushall())));
+    await stack.flushRedis();
     return async () => {};
   },
 };

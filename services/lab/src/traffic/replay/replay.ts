@@ -79,7 +79,7 @@ export async function replay(stack: Stack, run: Run, { requests: pages, rate }: 
 async function emptyCache(stack: Stack, { memory }: Switches): Promise<void> {
   await stack.restoringSwitches(async () => {
     if (memory === 'on') await stack.set({ memory: 'off' });
-    await Promise.all(stack.topology.redis.map((_, node) => stack.withRedis(node, (redis) => redis.flushall())));
+    await stack.flushRedis();
   });
 }
 
