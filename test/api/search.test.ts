@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { until } from '../../services/lab/src/until.ts';
 import { create, startServers } from '../support/servers.ts';
 
 const servers = await startServers({ catalogSize: 600 });
@@ -106,4 +107,14 @@ test('a writer finds its own write however far behind the replica is', async () 
   await resume();
   await servers.caughtUp();
   assert.match((await search('wombat', {}, tokens[0])).headers['server-timing'], /^replica/);
+});
+
+test('with the replica for search only, cached searches load from it and pages do not', async () => {
+  const own = await servers.api();
+  await own.call('PATCH', '/switches', { lists: 'on' });
+  servers.later(() => api.call('PATCH', '/switches', { lists: 'off' }));
+  const sourceOf = async (path) => (await own.send('GET', path)).headers['server-timing'].split(';')[0];
+  let word = 0;
+  await until('a search on the replica', async () => (await sourceOf(`/search?q=word${word++}`)) === 'replica');
+  assert.equal(await sourceOf('/products/77'), 'primary');
 });

@@ -47,12 +47,15 @@ export function wire(config: Config, connections: Connections, metrics: Metrics,
       ttlSeconds: switches.ttlSeconds,
       redis: on('cache'),
       memory: on('memory'),
-      replica: on('replica') && replica !== undefined,
       shareLoads: on('share'),
       place: nodes.size === 1 ? (): number => 0 : { ring, modulo }[switches.placement](nodes),
     };
-    const pages = definePages(cache, databases, on('oneQuery') ? loadInOneQuery : loadInEightQueries, options);
-    const lists = on('lists') ? cachedSearcher(cache, databases, options) : undefined;
+    const load = on('oneQuery') ? loadInOneQuery : loadInEightQueries;
+    const replicaFor = { pages: replica && on('replica'), search: replica && switches.replica !== 'off' };
+    const pages = definePages(cache, databases, load, { ...options, replica: replicaFor.pages });
+    const lists = on('lists')
+      ? cachedSearcher(cache, databases, { ...options, replica: replicaFor.search })
+      : undefined;
     const poll = on('guard') ? cache.poll : undefined;
 
     return {
@@ -62,7 +65,7 @@ export function wire(config: Config, connections: Connections, metrics: Metrics,
         commit: committer(writer, { withLines: on('refresh'), poll, onCommit: metrics.onCommit }),
         publish: (on('guard') ? publisher : textbookPublisher)(cache, pages),
       }),
-      search: lists?.search ?? searcher(switches.replica === 'off' ? noReplica : searchReplica, primary),
+      search: lists?.search ?? searcher(replicaFor.search ? searchReplica : noReplica, primary),
       queriesPerLoad: on('oneQuery') ? 1 : SECTIONS.length,
       close() {
         pages.close();
