@@ -40,6 +40,8 @@ test('a mistake gets a message that names it, and a non-zero exit', async () => 
     [['set', 'colour=on'], /unknown field, "colour"/],
     [['load', 'nope'], /neither a file nor a scenario/],
     [['lesson', 'nope'], /stale-fill/],
+    [['runs', '--kind', 'nope'], /example, load/],
+    [['status', '--nope'], /unknown option/],
     [['up'], /already running/],
   ]) {
     const { error, exitCode } = await cli.json(...args);

@@ -10,8 +10,8 @@ import { predictCommands } from './commands/predict.ts';
 import { runsCommands } from './commands/runs.ts';
 import { stackCommands } from './commands/stack.ts';
 import { switchesCommands } from './commands/switches.ts';
-import { print, say } from './print.ts';
-import { program, wantsJson } from './program.ts';
+import { say } from './print.ts';
+import { printFailure, program } from './program.ts';
 
 stackCommands(program);
 switchesCommands(program);
@@ -30,6 +30,6 @@ try {
   if (![Failure, SettingsError, InvalidArgumentError].some((kind) => error instanceof kind)) throw error;
   const { message } = error as Error;
   say(message);
-  if (wantsJson()) print({ ok: false, data: { error: message }, blocks: [] }, true);
+  printFailure(message);
   process.exitCode = 1;
 }

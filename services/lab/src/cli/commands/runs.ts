@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import * as parse from '../../arguments.ts';
 import { Failure } from '../../failure.ts';
 import { clock, type Report, table, text } from '../../report.ts';
@@ -9,8 +9,14 @@ import { done, show, wantsJson } from '../program.ts';
 import { savePage } from '../save-page.ts';
 
 const LISTED = 20;
+const KINDS = ['example', 'load', 'lesson', 'check', 'bench'];
 const NO_RUNS = 'No run has been saved yet. Try "shelflife lesson stampede" or "shelflife example --quick".';
 const HTML_HELP = 'write one file that opens offline; - is stdout';
+
+function kindIn(typed: string): string {
+  if (!KINDS.includes(parse.word(typed))) throw new InvalidArgumentError(`Choose from ${KINDS.join(', ')}.`);
+  return parse.word(typed);
+}
 
 async function listRuns(filter: Record<string, string> = {}): Promise<RunSummary[]> {
   return (await callLab<{ runs: RunSummary[] }>('GET', `/api/runs?${new URLSearchParams(filter)}`)).runs;
@@ -80,7 +86,7 @@ export function runsCommands(program: Command): void {
   program
     .command('runs')
     .description('list the saved runs, newest first')
-    .option('--kind <kind>', 'only example, load, lesson, check or bench', parse.word)
+    .option('--kind <kind>', `one of ${KINDS.join(', ')}`, kindIn)
     .option('--limit <n>', `how many (default: ${LISTED}, or all with --json)`, parse.positive)
     .action(async ({ kind, limit }) => show(listReport(await listRuns(kind && { kind }), limit)));
 
