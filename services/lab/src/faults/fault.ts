@@ -10,7 +10,7 @@ export interface Fault {
 }
 
 export const needsProcesses = ({ processes }: Stack): string | undefined =>
-  processes ? undefined : 'needs the Docker socket';
+  processes ? undefined : 'runs only without Docker';
 
 export const processesOf = ({ processes }: Stack): NonNullable<Stack['processes']> =>
   processes as NonNullable<Stack['processes']>;
