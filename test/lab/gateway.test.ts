@@ -46,6 +46,7 @@ for (const [method, attempts] of Object.entries({ DELETE: 1, POST: 1, PATCH: 1, 
     const { gateway, received } = await startGateway(t);
     const { status, headers, json } = await gateway.send(method, '/die');
     assert.deepEqual([status, json().status, headers['retry-after']], [503, 503, '1']);
+    assert.equal(headers['x-request-id'], json().requestId);
     assert.equal(Math.min(received.length, 2), attempts);
   });
 }
