@@ -77,11 +77,11 @@ test('whatever a page shows counts, when it is changed straight in SQL', async (
   const api = await servers.api({ STAGE: 'tuned' });
   const { brand, breadcrumb, related } = await api.page(30);
   const changed = new Set();
-  for (const [change, shows] of [
+  for (const [change, shows, raises = 1] of [
     ['UPDATE products SET price_cents = 42 WHERE id = 30', (page) => page.priceCents === 42],
-    [`UPDATE brands SET name = 'B' WHERE id = ${brand.id}`, (page) => page.brand.name === 'B'],
-    [`UPDATE categories SET name = 'C' WHERE id = ${breadcrumb[1].id}`, (page) => page.breadcrumb[1].name === 'C'],
-    [`UPDATE products SET name = 'R' WHERE id = ${related[0].id}`, (page) => page.related[0].name === 'R'],
+    [`UPDATE brands SET name = 'B' WHERE id = ${brand.id}`, (page) => page.brand.name === 'B', 0],
+    [`UPDATE categories SET name = 'C' WHERE id = ${breadcrumb[1].id}`, (page) => page.breadcrumb[1].name === 'C', 0],
+    [`UPDATE products SET name = 'R' WHERE id = ${related[0].id}`, (page) => page.related[0].name === 'R', 0],
     [`DELETE FROM products WHERE id = ${related[1].id}`, (page) => page.related.length === 3],
     ["UPDATE variants SET product_id = 31 WHERE sku LIKE 'SL-30-%'", (page) => page.variants.length === 0],
     ['UPDATE stock SET available = 1 WHERE product_id = 30', (page) => page.stock.available === 1],
@@ -96,7 +96,7 @@ test('whatever a page shows counts, when it is changed straight in SQL', async (
     assert.equal(shows(before), false, change);
     await sql(change);
     await until(change, async () => shows(await api.page(30)), 1000);
-    assert.equal((await api.page(30)).version, before.version + Number(!/SET name/.test(change)), change);
+    assert.equal((await api.page(30)).version, before.version + raises, change);
   }
 
   const reader = await servers.session();

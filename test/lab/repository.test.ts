@@ -41,7 +41,9 @@ test('a checkout with core.autocrlf keeps LF in its scripts', async (t) => {
 test('every link in the manual leads to a file, and to a heading that it has', () => {
   const anchors = (file) =>
     [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
-  const pages = [inPackage('README.md'), ...readdirSync(inPackage('docs')).map((name) => inPackage('docs', name))];
+  const pages = ['.', 'docs'].flatMap((folder) =>
+    readdirSync(inPackage(folder)).map((name) => inPackage(folder, name)),
+  );
   for (const page of pages.filter((name) => name.endsWith('.md'))) {
     for (const [link, path, anchor] of readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
       const target = path ? join(page, '..', path) : page;
