@@ -1,7 +1,7 @@
 import type { Cache, KindOptions, Source, Spent } from 'shelflife/cache';
 import type { Database } from '../db/database.ts';
 import type { Replica } from '../db/replica.ts';
-import type { Databases } from './pages.ts';
+import type { Readers } from './pages.ts';
 
 export interface SearchRequest {
   words: string;
@@ -53,7 +53,7 @@ export function searcher(replica: Replica, primary: Database): Search {
  */
 export function cachedSearcher(
   cache: Cache,
-  databases: Databases,
+  databases: Readers,
   options: Omit<KindOptions, 'codec' | 'keep'>,
 ): { search: Search; close(): void } {
   const matches = cache.define('matches', options, async (key: Key, uses, server) => {

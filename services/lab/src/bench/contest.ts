@@ -95,7 +95,6 @@ export async function contest(
       );
     for (const name of names) await record(title, name, () => roster.turn(name, Math.max(instances, 2), look));
   }
-  await roster.dismiss();
 }
 
 function residentMb(pid: number | null | undefined): number {

@@ -23,10 +23,4 @@ export class Roster {
       await until(name, () => new ApiClient(url).send('GET', '/readyz').then(({ status }) => status === 200));
     return work(all).finally(() => signal('SIGSTOP'));
   }
-
-  async dismiss(): Promise<void> {
-    const children = [...this.#running.values()].flat().flatMap((instance) => instance.children);
-    this.#running.clear();
-    await Promise.all(children.map((child) => child.stop()));
-  }
 }
