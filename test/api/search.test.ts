@@ -89,6 +89,24 @@ test('paging gives every match once, for common and rare words', async () => {
   }
 });
 
+test('the start of a word finds every word that it begins, however many there are and however they came', async () => {
+  const ids = [];
+  for (const ending of ['', 'a', 'ab', 'я', '𐐨', ...'bcdefgh']) {
+    const id = await create(api, { name: ids.length % 2 ? `Numbat${ending}` : 'Unnamed' });
+    if (ids.length % 2 === 0) await api.edit(id, { description: `Numbat${ending}` });
+    ids.push(id);
+    await servers.caughtUp();
+    assert.deepEqual(new Set(await idsFor('numba')), new Set(ids), ending);
+  }
+
+  const [{ tried, differing }] = await servers.sql(`
+    WITH starts AS (SELECT DISTINCT left(word, n) AS start FROM ts_stat('SELECT all_words FROM product_search'), generate_series(2, 5) n),
+    queries AS MATERIALIZED (SELECT start, query, search_spelled_out(query) AS spelled FROM starts, search_query(start, true) query)
+    SELECT count(*)::integer AS tried, array_agg(start) FILTER (
+      WHERE EXISTS (SELECT FROM product_search WHERE (all_words @@ query) <> (all_words @@ spelled))) AS differing FROM queries`);
+  assert.deepEqual([tried > 500, differing], [true, null]);
+});
+
 test('a renamed brand is found under its new name', async () => {
   await servers.sql("UPDATE brands SET name = 'Xanadu' WHERE id = $1", (await api.page(1)).brand.id);
   await servers.caughtUp();

@@ -67,7 +67,7 @@ test('a database of the first release opens whole, and its versions go on', asyn
   assert.deepEqual([again.json(), again.headers['idempotent-replayed']], [{ id: 1, version: 4 }, 'true']);
   assert.deepEqual([(await api.edit(1, { stock: 9 })).version, await create(api)], [5, 4]);
   const found = async (q) => (await api.call('GET', `/search?${new URLSearchParams({ q })}`)).items.map(({ id }) => id);
-  assert.deepEqual([await found('ألوان'), await found('الألعاب')], [[1], [2]]);
+  assert.deepEqual([await found('ألوان'), await found('الألعاب'), await found('أطف')], [[1], [2], [2]]);
   assert.equal((await client.query('INSERT INTO notes VALUES (1)')).rowCount, 1);
 });
 

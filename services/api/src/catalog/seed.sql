@@ -99,6 +99,7 @@ WHERE id + 12 * position <= size ORDER BY 1, 2;
 
 INSERT INTO review_counts SELECT product_id, rating, count(*) FROM reviews GROUP BY 1, 2 ORDER BY 1, 2;
 INSERT INTO product_search SELECT id, name_length, name_words, all_words FROM product_search_source;
+INSERT INTO search_lexicon SELECT word FROM ts_stat('SELECT all_words FROM product_search');
 
 DO $$
 DECLARE

@@ -12,5 +12,5 @@ export async function seedCatalog(client: pg.Client, size: number, log: Logger):
   await client.query('INSERT INTO generated_catalog VALUES ($1)', [size]);
   log.info({ products: size }, 'generating the catalogue');
   await client.query(await readFile(new URL('seed.sql', import.meta.url), 'utf8'));
-  return [...Object.keys(PAGE_TABLES), 'product_search'];
+  return [...Object.keys(PAGE_TABLES), 'product_search', 'search_lexicon'];
 }
