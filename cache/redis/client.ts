@@ -19,17 +19,23 @@ const FAIL_FAST = {
 } satisfies RedisOptions;
 
 /**
- * Commands that are issued in one turn of the event loop leave in one system call.
- * Unlike ioredis's auto-pipelining, none waits for an earlier batch, which would slow every hand-over of a lock.
+ * Commands that are issued in one turn of the event loop leave in one system call. While they come one to a turn, each
+ * leaves at once. Unlike ioredis's auto-pipelining, none waits for an earlier batch, which would slow every hand-over
+ * of a lock.
  */
 class CorkedRedis extends Redis {
+  #inThisTurn = 0;
+  #inLastTurn = 0;
+
   override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
-    const { stream } = this;
-    if (stream?.writableCorked === 0) {
-      stream.cork();
-      setImmediate(() => stream.uncork());
-    }
+    if (++this.#inThisTurn === 1) setImmediate(() => this.#endTurn());
+    if (Math.max(this.#inThisTurn, this.#inLastTurn) > 1 && this.stream?.writableCorked === 0) this.stream.cork();
     return super.sendCommand(...command);
+  }
+
+  #endTurn(): void {
+    [this.#inLastTurn, this.#inThisTurn] = [this.#inThisTurn, 0];
+    this.stream?.uncork();
   }
 }
 
