@@ -17,7 +17,8 @@ import type { Topology } from '../src/topology.ts';
 import { until } from '../src/until.ts';
 import { timeLibrary } from './library.ts';
 import { timeRequests } from './requests.ts';
-import { timeRuns } from './runs.ts';
+import { timeLogs, timeRuns } from './runs.ts';
+import { timeScreens } from './screens.ts';
 import { inParallel, once, show } from './stopwatch.ts';
 
 const IDLE_SECONDS = 10;
@@ -58,7 +59,14 @@ try {
 
   await timeRequests(stack);
   await timeLibrary(stack);
-  await timeRuns(shelflife, home);
+  await timeRuns(stack, shelflife, home);
+  await timeLogs(stack, shelflife, home);
+  await timeScreens(stack.topology.console, [
+    { what: 'live', address: '#live', shows: 'canvas' },
+    { what: 'shop', address: '#shop/3', shows: '.price' },
+    { what: 'lessons', address: '#lessons/lru', shows: 'form' },
+    { what: 'example', address: '#example', shows: 'h2' },
+  ]);
 
   const api = stack.instance(0);
   const pid = stack.topology.api[0]?.pid as number;
