@@ -23,8 +23,8 @@ export function useRuns(query: Record<string, string>, state: LabState): Answer<
   return useAnswer(path, async () => (await get<{ runs: RunSummary[] }>(path)).runs, state.latest?.id);
 }
 
-export const when = ({ startedAt }: RunSummary): string =>
-  new Date(startedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+export const when = ({ startedAt }: RunSummary): string => dateAndTime.format(new Date(startedAt));
 
 export const toneFor = ({ outcome, ok }: RunSummary): string => (isWhole(outcome) ? toneOf(ok) : 'unjudged');
 

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { type Comparison, OUTCOME_LABELS, type RunStart } from '../../src/run/saved.ts';
+import { useMemo } from 'preact/hooks';
+import { type Comparison, OUTCOME_LABELS, type RunStart, type RunSummary } from '../../src/run/saved.ts';
 import { href } from '../address.ts';
 import { readWhole } from '../amounts.ts';
 import { Form, kept, NumberField } from '../form.tsx';
@@ -13,6 +14,11 @@ export function Runs(props: ViewProps): JSX.Element {
   const { state, address, start } = props;
   const list = useRuns({}, state);
   const [a = list.value?.[0]?.id, b] = address.items;
+  // The state changes every second, and there may be hundreds of these.
+  const entries = useMemo(
+    () => list.value?.map((run) => <Entry key={run.id} run={run} a={a} b={b} />),
+    [list.value, a, b],
+  );
 
   function check({ seconds = '' }: Record<string, string>): void {
     const options = { seconds: readWhole('The number of seconds', seconds, 1, 600) };
@@ -27,22 +33,7 @@ export function Runs(props: ViewProps): JSX.Element {
           <NumberField label="Seconds" {...kept(address, 'seconds', 10)} />
         </Form>
         {!list.value && <Awaited {...list} />}
-        {list.value?.map((run) => (
-          <div key={run.id} class="entry">
-            <a href={href(`runs/${run.id}`)} aria-current={run.id === a || run.id === b}>
-              <b>{run.name}</b>
-              <small>
-                <span class={toneFor(run)}>{OUTCOME_LABELS[run.outcome]}</span> · {run.stage && `${run.stage} · `}
-                {when(run)}
-              </small>
-            </a>
-            {a && run.id !== a && run.id !== b && (
-              <a class="tag" href={href(`runs/${a}/${run.id}`)} aria-label={`Compare with ${run.name}, ${when(run)}`}>
-                Compare
-              </a>
-            )}
-          </div>
-        ))}
+        {entries}
       </aside>
       <article class="card">
         {a && (b ? <Compared a={a} b={b} /> : <One {...props} id={a} />)}
@@ -51,6 +42,26 @@ export function Runs(props: ViewProps): JSX.Element {
         )}
       </article>
     </main>
+  );
+}
+
+function Entry({ run, a, b }: { run: RunSummary; a: string | undefined; b: string | undefined }): JSX.Element {
+  const shown = run.id === a || run.id === b;
+  return (
+    <div class="entry">
+      <a href={href(`runs/${run.id}`)} aria-current={shown}>
+        <b>{run.name}</b>
+        <small>
+          <span class={toneFor(run)}>{OUTCOME_LABELS[run.outcome]}</span> · {run.stage && `${run.stage} · `}
+          {when(run)}
+        </small>
+      </a>
+      {!shown && (
+        <a class="tag" href={href(`runs/${a}/${run.id}`)} aria-label={`Compare with ${run.name}, ${when(run)}`}>
+          Compare
+        </a>
+      )}
+    </div>
   );
 }
 
