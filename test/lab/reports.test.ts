@@ -57,6 +57,16 @@ test('a stopped run keeps its figures but not its verdict, and a spoiled one kee
   assert.doesNotMatch(JSON.stringify([stopped, spoiled]), /PASS/);
 });
 
+test('a figure takes its unit from its own name, and not from the group that holds it', () => {
+  const reads = { requests: 6222, slowestMs: 137, hitRate: 0.843 };
+  const run = runWith('a', { availability: { frozen: { reads } }, spread: { staleShare: [0.01, 0.25] } });
+  const { rows } = compare(run, run).blocks.find(({ title }) => title === 'Figures');
+  assert.deepEqual(
+    rows.map(([, value]) => value),
+    ['6,222', '137 ms', '84.3%', '1.0%', '25.0%'],
+  );
+});
+
 test('a comparison pairs figures by name, wherever they are, and says what is unlike', () => {
   const [slow, failed] = [
     { metric: 'slow', value: 200 },

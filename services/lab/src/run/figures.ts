@@ -1,7 +1,7 @@
 // A run's JSON as a flat list of named figures.
 import { count, percent } from '../report.ts';
 
-const isShare = (name: string): boolean => /hitRate|(Load|Share)$|availability/i.test(name);
+const isShare = (name: string): boolean => /hitRate|(Load|Share)(\.\d+)?$/i.test(name);
 const isMs = (name: string): boolean => /Ms$/.test(name);
 
 /** Every number in `value`, by its path, such as stages.cached.hitRate. */
