@@ -33,6 +33,8 @@ export class Ledger {
   }
 
   learn(xid: number, tick: number, tags: number[], from?: string): void {
+    // The announcer's floor is at its own tick, so a load here must be stamped that high for it to use the copy.
+    this.#floors.hear(tick);
     const known = this.#recent.get(xid);
     if (known && known.tick <= tick) return;
     const change = known ?? { xid, tick, tags, heardAt: performance.now(), from };
