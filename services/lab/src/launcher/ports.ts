@@ -5,9 +5,14 @@ import getPort, { portNumbers } from 'get-port';
 import { Failure } from '../failure.ts';
 import type { Settings } from '../settings.ts';
 
+/** Ports that are promised to a server, which may not be listening yet. */
+const promised = new Set<number>();
+
 /** Below the range that outgoing connections use, so that a server's port is still free when it restarts. */
-export function freePort(): Promise<number> {
-  return getPort({ host: '127.0.0.1', port: portNumbers(randomInt(20_000, 31_000), 32_000) });
+export async function freePort(from = randomInt(20_000, 31_000)): Promise<number> {
+  const port = await getPort({ host: '127.0.0.1', port: portNumbers(from, 32_000), exclude: promised });
+  promised.add(port);
+  return port;
 }
 
 export async function requirePublicPorts(settings: Settings): Promise<void> {
@@ -17,6 +22,7 @@ export async function requirePublicPorts(settings: Settings): Promise<void> {
   try {
     for (const [variable, host] of Object.entries(hosts)) {
       const port = settings[variable as keyof typeof hosts];
+      promised.add(port);
       const probe = createServer().listen(port, host);
       probes.push(probe);
       await once(probe, 'listening').catch(({ code }: NodeJS.ErrnoException) => {
