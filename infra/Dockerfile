@@ -18,14 +18,14 @@ COPY --chmod=755 grafana/dashboards /dashboards
 
 FROM grafana/k6:1.2.3 AS k6
 
-FROM node:24.19.0-bookworm-slim AS build
+FROM node:26.13.1-trixie-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 RUN npm run build && mkdir -p dist/cache && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && chmod -R a+rX .
 
-FROM node:24.19.0-bookworm-slim AS api
+FROM node:26.13.1-trixie-slim AS api
 WORKDIR /app
 ENV NODE_ENV=production
 COPY --from=build /app/package.json ./
@@ -36,7 +36,7 @@ USER node
 # Without these flags, V8 lets garbage add half again to an instance's memory.
 CMD ["node", "--max-semi-space-size=16", "--heap-growing-percent=60", "dist/services/api/src/main.js"]
 
-FROM node:24.19.0-bookworm-slim AS lab
+FROM node:26.13.1-trixie-slim AS lab
 ENV NODE_ENV=production
 COPY --from=k6 /usr/bin/k6 /usr/bin/k6
 COPY --from=build /app /app

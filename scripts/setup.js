@@ -10,9 +10,8 @@ function stop(message) {
 
 if (process.platform === 'win32')
   stop('The stack does not run on Windows itself. Use "docker compose up", or run this in WSL.');
-const [major, minor] = process.versions.node.split('.').map(Number);
-if (major < 20 || (major === 20 && minor < 19))
-  stop(`This is Node ${process.versions.node}. Use 20.19 or later, or "docker compose up".`);
+if (Number.parseInt(process.versions.node, 10) < 26)
+  stop(`This is Node ${process.versions.node}. Use 26 or later, or "docker compose up".`);
 
 process.chdir(join(import.meta.dirname, '..'));
 

@@ -12,14 +12,11 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
-    strategy:
-      matrix:
-        node: [20, 24]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: ${{ matrix.node }}
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
@@ -28,6 +25,9 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - run: docker compose up --build --wait
       - name: Every dashboard is provisioned, and every panel has data while the demo plays
         run: node .github/check-grafana.js
