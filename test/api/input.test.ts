@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { until } from '../../services/lab/src/until.ts';
 import { create, startServers } from '../support/servers.ts';
 

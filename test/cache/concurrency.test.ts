@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { range, settled, startServers, times } from './support.ts';
 
 const { database, redis } = await startServers({ settings: { max_prepared_transactions: 10 } });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Floors } from '../../cache/freshness/floors.ts';
 import { Ledger } from '../../cache/freshness/ledger.ts';
 

@@ -1,13 +1,20 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { mkdtempDisposableSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createSecureServer } from 'node:http2';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
+import { setDefaultCACertificates } from 'node:tls';
 import { parse, stringify } from 'lossless-json';
 import * as read from '../../services/lab/src/check/url/arguments.ts';
 import { checkUrl } from '../../services/lab/src/check/url/check.ts';
+import { Service } from '../../services/lab/src/check/url/service.ts';
 import { until } from '../../services/lab/src/until.ts';
 import { freshCli } from '../support/cli.ts';
+import { certificate } from '../support/real-servers.ts';
 
 const ROW =
   '{"key":12345678901234567890,"price":19.90,"cost":"4.50","title":"Tea \\"pot\\"","stock":{"left":3,"shelf":"b"},"tags":["a"],"note":null}';
@@ -191,6 +198,23 @@ describe('check --url', { concurrency: 4 }, () => {
     assert.throws(() => read.ids('..'), /another path/);
     assert.throws(() => read.urls('http://me:secret@localhost'), /header/);
   });
+});
+
+test('clients keep a connection each to a service that offers HTTP/2', async (t) => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'shelflife-'));
+  const files = await certificate({ home: folder.path }, 'IP:127.0.0.1');
+  const [cert, key] = [files.cert, files.key].map((file) => readFileSync(file, 'utf8'));
+  setDefaultCACertificates([cert]);
+  const server = createSecureServer({ cert, key, allowHTTP1: true }, (request, response) =>
+    response.end(`"${request.socket.remotePort}"`),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const own = new Service({ read: read.readRoute('/items/{id}') });
+  t.after(() => own.close().then(() => server.close()));
+
+  const port = () => own.read(`https://127.0.0.1:${server.address().port}`, '1');
+  await port();
+  assert.equal(new Set(await Promise.all([port(), port(), port()])).size, 3);
 });
 
 for (const signal of ['SIGINT', 'SIGTERM']) {

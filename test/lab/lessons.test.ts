@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { LRUCache } from 'lru-cache';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
 import { LESSON_NAMES } from '../../services/lab/src/lessons/list.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { StalenessJudge } from '../../services/lab/src/staleness/judge.ts';
 
 test('only a read that began after the write was due can be stale', () => {

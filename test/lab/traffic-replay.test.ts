@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe } from '../../services/lab/src/traffic/describe.ts';
 import { Spool } from '../../services/lab/src/traffic/log/spool.ts';
 import { sizes, ttls } from '../../services/lab/src/traffic/options.ts';

@@ -27,7 +27,7 @@ const FONT = '14px system-ui, sans-serif';
 /** Shares from 0 to 1 over the last few minutes, with each change of stage marked. */
 export function Chart(props: ChartProps): JSX.Element {
   const holder = useRef<HTMLDivElement>(null);
-  const plot = useRef<uPlot>();
+  const plot = useRef<uPlot>(null);
   const latest = useRef(props);
   latest.current = props;
 

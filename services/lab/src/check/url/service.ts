@@ -22,7 +22,8 @@ export const excerpt = (text: string, length = 200): string =>
 /** The user's service. It is sent nothing but the two routes, and no redirect is followed. */
 export class Service {
   readonly #options: UrlOptions;
-  readonly #agent = new Agent({ maxResponseSize: MOST_BYTES });
+  /** HTTP/2 would put every client on one connection, and so on one of the instances behind a balancer. */
+  readonly #agent = new Agent({ maxResponseSize: MOST_BYTES, allowH2: false });
 
   constructor(options: UrlOptions) {
     this.#options = options;
