@@ -5,6 +5,7 @@ import type { Floors } from './freshness/floors.ts';
 const MAX_NESTING = 32;
 
 const storage = new AsyncLocalStorage<Draft>();
+/** While no loader runs, a hit need not look up its context. */
 let running = 0;
 
 /** The label of a copy whose loader is still running. A `get` inside the loader finds it by its async context. */
@@ -53,8 +54,7 @@ export class Draft {
       return await storage.run(this, async () => await loader());
     } finally {
       this.open = false;
-      // Before Node 24, a context that is in use slows every promise in the process.
-      if (--running === 0) storage.disable();
+      running--;
     }
   }
 

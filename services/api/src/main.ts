@@ -1,11 +1,9 @@
 import closeWithGrace from 'close-with-grace';
 import { readConfig } from './config.ts';
 import { openLog } from './log.ts';
-import { keepNextTickFast } from './next-tick.ts';
 import { startService } from './service.ts';
 import { SettingsError } from './settings.ts';
 
-keepNextTickFast();
 try {
   const config = readConfig(process.env);
   const log = openLog(config.LOG_LEVEL);

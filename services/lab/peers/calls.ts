@@ -7,10 +7,8 @@ import { pageText } from '../../api/src/catalog/page.ts';
 import { catalogOptions } from '../../api/src/catalog/watch.ts';
 import { readConfig } from '../../api/src/config.ts';
 import { openDatabases } from '../../api/src/connections.ts';
-import { keepNextTickFast } from '../../api/src/next-tick.ts';
 import { LIBRARIES } from './libraries.ts';
 
-keepNextTickFast();
 const [KEYS, MANY, WARM_SECONDS] = [1000, 100, 0.5];
 const [name, tier, seconds] = process.argv.slice(2) as [string, 'memory' | 'redis', string];
 const config = readConfig(process.env);

@@ -14,11 +14,9 @@ import { readConfig } from '../../api/src/config.ts';
 import { openDatabases } from '../../api/src/connections.ts';
 import { createServer } from '../../api/src/http/server.ts';
 import { writeRoutes } from '../../api/src/http/write-routes.ts';
-import { keepNextTickFast } from '../../api/src/next-tick.ts';
 import { LIBRARIES } from './libraries.ts';
 import type { Library, Page, Peer, Writable } from './peer.ts';
 
-keepNextTickFast();
 const name = process.argv[2] as string;
 const config = readConfig(process.env);
 const log = pino();
