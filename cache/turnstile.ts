@@ -12,8 +12,7 @@ export function turnstile(most: number): Turnstile {
   let succeeded = 0;
 
   async function awaitTurn(): Promise<void> {
-    let admit = (): void => {};
-    const turn = new Promise<void>((resolve) => (admit = resolve));
+    const { promise: turn, resolve: admit } = Promise.withResolvers<void>();
     line.add(admit);
     for (let waitedMs = 0; waitedMs < MAX_WAIT_MS; waitedMs += STALLED_MS) {
       const before = succeeded;

@@ -49,7 +49,7 @@ export class Barrier {
     const { ledger, register } = this.#parts;
     const changes = ledger.takeUnannounced().filter(({ from }) => register.peers.some((peer) => peer !== from));
     if (changes.length > 0) this.#announce(changes);
-    const outcomes = await Promise.all([...this.#waits.values()].map(({ over }) => over));
+    const outcomes = await Promise.all(this.#waits.values().map(({ over }) => over));
     return outcomes.includes('outwaited') ? 'outwaited' : 'confirmed';
   }
 
@@ -73,16 +73,16 @@ export class Barrier {
 
   #wait(unconfirmed: Set<string>, ms: number): number {
     const serial = this.#serial++;
-    let confirm = (_peer: string): void => {};
-    const over = new Promise<SyncOutcome>((resolve) => {
-      const end = (outcome: SyncOutcome): void => {
-        clearTimeout(timer);
-        this.#waits.delete(serial);
-        resolve(outcome);
-      };
-      const timer = setTimeout(end, Math.max(Math.ceil(ms), 0), 'outwaited').unref();
-      confirm = (peer) => void (unconfirmed.delete(peer) && unconfirmed.size === 0 && end('confirmed'));
-    });
+    const { promise: over, resolve } = Promise.withResolvers<SyncOutcome>();
+    const end = (outcome: SyncOutcome): void => {
+      clearTimeout(timer);
+      this.#waits.delete(serial);
+      resolve(outcome);
+    };
+    const timer = setTimeout(end, Math.max(Math.ceil(ms), 0), 'outwaited').unref();
+    const confirm = (peer: string): void => {
+      if (unconfirmed.delete(peer) && unconfirmed.size === 0) end('confirmed');
+    };
     this.#waits.set(serial, { over, confirm });
     return serial;
   }

@@ -21,7 +21,7 @@ export class Lease {
   #wall = Number.NEGATIVE_INFINITY;
   #failing = false;
   /** Settles, for every read that is waiting, when the next poll ends. */
-  #next: { ended: Promise<true>; end(): void } | undefined;
+  #nextPoll: PromiseWithResolvers<true> | undefined;
 
   isHeld(wall = Date.now(), monotonic = performance.now()): boolean {
     return wall < this.#wall && monotonic < this.#monotonic;
@@ -36,7 +36,8 @@ export class Lease {
     const { wall, monotonic } = moment();
     while (!this.isHeld(wall, monotonic)) {
       if (this.#failing) return false;
-      if (!(await within(this.#nextPoll(), monotonic + PATIENCE_MS - performance.now()))) return false;
+      this.#nextPoll ??= Promise.withResolvers();
+      if (!(await within(this.#nextPoll.promise, monotonic + PATIENCE_MS - performance.now()))) return false;
     }
     return true;
   }
@@ -57,18 +58,9 @@ export class Lease {
     this.#monotonic = Math.min(this.#monotonic, performance.now() - PATIENCE_MS);
   }
 
-  #nextPoll(): Promise<true> {
-    if (!this.#next) {
-      let end = (): void => {};
-      const ended = new Promise<true>((resolve) => (end = () => resolve(true)));
-      this.#next = { ended, end };
-    }
-    return this.#next.ended;
-  }
-
   #polled(failing: boolean): void {
     this.#failing = failing;
-    this.#next?.end();
-    this.#next = undefined;
+    this.#nextPoll?.resolve(true);
+    this.#nextPoll = undefined;
   }
 }

@@ -29,7 +29,7 @@ export class Ledger {
 
   /** Each transaction's tick. */
   get ticks(): Record<string, number> {
-    return Object.fromEntries([...this.#recent.values()].map(({ xid, tick }) => [`x${xid}`, tick]));
+    return Object.fromEntries(this.#recent.values().map(({ xid, tick }) => [`x${xid}`, tick]));
   }
 
   learn(xid: number, tick: number, tags: number[], from?: string): void {

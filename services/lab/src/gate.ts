@@ -8,9 +8,8 @@ export interface Gate {
 
 /** Forces the order of a race, with no sleeping. */
 export function gate(): Gate {
-  let [arrive, open] = [(): void => {}, (): void => {}];
-  const reached = new Promise<void>((resolve) => (arrive = resolve));
-  const opened = new Promise<void>((resolve) => (open = resolve));
+  const { promise: reached, resolve: arrive } = Promise.withResolvers<void>();
+  const { promise: opened, resolve: open } = Promise.withResolvers<void>();
   function pass(): Promise<void> {
     arrive();
     return opened;

@@ -12,8 +12,7 @@ export class Roster {
   }
 
   async turn<T>(name: string, wanted: number, work: (instances: Instance[]) => Promise<T>): Promise<T> {
-    const all = this.#running.get(name) ?? [];
-    this.#running.set(name, all);
+    const all = this.#running.getOrInsert(name, []);
     const signal = (which: NodeJS.Signals): void => {
       for (const child of all.flatMap(({ children }) => children)) child.signal(which);
     };

@@ -92,7 +92,7 @@ function costTable(costs: Map<Phase, Cost>): Block {
     ...cells(cost.writes),
     breachesOf(phase, cost).length === 0 ? 'yes' : 'NO',
   ]);
-  const struck = [...costs.keys()].some((phase) => allowanceOf(phase).strikesInstance);
+  const struck = costs.keys().some((phase) => allowanceOf(phase).strikesInstance);
   const head = ['fault', 'reads', 'failed', 'slowest', 'hits', 'writes', 'failed', 'slowest', 'allowed'];
   return table(head, rows, `What each fault cost${struck ? ', without the requests to a struck instance' : ''}`);
 }

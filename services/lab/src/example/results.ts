@@ -36,7 +36,7 @@ export function report(stack: Stack, { quick, ttlSeconds, offered, baselineRuns,
     finding.measured,
     finding.ok === undefined ? '' : finding.ok ? 'met' : 'MISSED',
   ]);
-  const dropped = [...whole.values()].some(({ droppedIterations }) => droppedIterations > 0);
+  const dropped = whole.values().some(({ droppedIterations }) => droppedIterations > 0);
 
   return {
     ok: missed.length === 0,

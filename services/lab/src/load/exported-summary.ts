@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtempDisposable, readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { count, type Report, table } from '../report.ts';
@@ -8,14 +8,10 @@ type Figures = Pick<Report, 'data' | 'blocks'>;
 
 /** Runs `k6` with a flag that exports its summary, whatever the script does with its own, and reads the main figures. */
 export async function withFigures<T>(k6: (flag: string) => Promise<T>): Promise<[T, Figures]> {
-  const folder = await mkdtemp(join(tmpdir(), 'shelflife-k6-'));
-  const file = join(folder, 'summary.json');
-  try {
-    const result = await k6(`--summary-export=${file}`);
-    return [result, figuresOf(existsSync(file) ? JSON.parse(await readFile(file, 'utf8')).metrics : {})];
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'shelflife-k6-'));
+  const file = join(folder.path, 'summary.json');
+  const result = await k6(`--summary-export=${file}`);
+  return [result, figuresOf(existsSync(file) ? JSON.parse(await readFile(file, 'utf8')).metrics : {})];
 }
 
 function figuresOf(metrics: Partial<Record<string, Partial<Record<string, number>>>>): Figures {

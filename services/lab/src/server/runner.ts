@@ -32,7 +32,7 @@ export class Runner {
   }
 
   find(id: string): LiveRun | undefined {
-    return [...this.#live.keys()].find((run) => run.id === id);
+    return this.#live.keys().find((run) => run.id === id);
   }
 
   start(order: Order): { run: LiveRun; ended: Promise<SavedRun> } {

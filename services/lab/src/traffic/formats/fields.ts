@@ -43,7 +43,7 @@ export class Name {
     let child = this.#children.get(part);
     if (child === undefined) {
       const text = this.#text + bare(part);
-      const known = text !== this.#text && [...this.#roles.keys()].some((name) => name.startsWith(text));
+      const known = text !== this.#text && this.#roles.keys().some((name) => name.startsWith(text));
       child = known ? new Name(this.#roles, text) : null;
       if (this.#children.size < 1000) this.#children.set(part, child);
     }

@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Switches } from '../../../../api/src/switches/switches.ts';
@@ -91,10 +91,10 @@ async function play(
   rate: number,
   onDue: (requests: number) => void,
 ): Promise<K6Result> {
-  const folder = await mkdtemp(join(tmpdir(), 'shelflife-replay-'));
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'shelflife-replay-'));
   let ticker: NodeJS.Timeout | undefined;
   try {
-    const plan = join(folder, 'plan.json');
+    const plan = join(folder.path, 'plan.json');
     await writeFile(plan, JSON.stringify(lanesOf(requests, Math.min(Math.ceil(rate / 5) + 10, 500))));
     const settings = { PLAN: plan, RATE: rate, DURATION_SECONDS: Math.ceil(requests.length / rate) };
     return await runK6UntilStopped(stack, run, 'replay', settings, () => {
@@ -103,6 +103,5 @@ async function play(
     });
   } finally {
     clearInterval(ticker);
-    await rm(folder, { recursive: true });
   }
 }
