@@ -1,9 +1,13 @@
 // Gets missing programs from conda-forge, or says how to get them on this system.
 import { existsSync, mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { Failure } from '../failure.ts';
+import { until } from '../until.ts';
+
+const LIMIT_MS = 30 * 60_000;
 
 /** conda-forge builds these for x86-64 Linux only. Each comes with the way to get it on another Linux. */
 const X64_LINUX_ONLY: Record<string, string> = {
@@ -34,20 +38,33 @@ export async function install(
   const packages = tools
     .filter((tool) => !byHand.includes(tool))
     .map((tool) => (tool === 'postgres' ? postgres : tool));
-  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
+  const verb = (): string => (existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create');
   const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-  const line = `micromamba ${verb} ${options.join(' ')} --prefix '${prefix}' ${packages.join(' ')}`;
+  const line = (): string => `micromamba ${verb()} ${options.join(' ')} --prefix '${prefix}' ${packages.join(' ')}`;
   const others = byHand.map((tool) => X64_LINUX_ONLY[tool] as string);
   if (!manager && packages.length > 0)
-    throw missing([...others, line], 'get micromamba (https://mamba.readthedocs.io) and install them');
+    throw missing([...others, line()], 'get micromamba (https://mamba.readthedocs.io) and install them');
   if (!manager || others.length > 0) throw missing(others, 'install those that conda-forge lacks for this machine');
 
   say(`Getting ${packages.join(', ')} from conda-forge into ${prefix}. This happens once.`);
   mkdirSync(dirname(prefix), { recursive: true });
-  const { failed, all } = await execa(manager, [verb, ...options, '--prefix', prefix, ...packages], {
+  await using _turn = await turnToInstall();
+  const { failed, all } = await execa(manager, [verb(), ...options, '--prefix', prefix, ...packages], {
     all: true,
     reject: false,
-    timeout: 30 * 60_000,
+    timeout: LIMIT_MS,
   });
-  if (failed) throw new Failure(`${all}\nThat failed. To try it by hand:\n  ${line}`);
+  if (failed) throw new Failure(`${all}\nThat failed. To try it by hand:\n  ${line()}`);
+}
+
+/** One process at a time: a second `create` would empty the folder that the first has just filled. */
+async function turnToInstall(): Promise<AsyncDisposable> {
+  // Importing it hooks the process's signals, which no other command should pay for.
+  const { lock } = await import('proper-lockfile');
+  const name = join(tmpdir(), `shelflife-install-${process.getuid?.()}`);
+  const unlessHeld = ({ code, message }: NodeJS.ErrnoException): undefined => {
+    if (code !== 'ELOCKED') throw new Failure(message);
+  };
+  const release = await until('another install', () => lock(name, { realpath: false }).catch(unlessHeld), LIMIT_MS);
+  return { [Symbol.asyncDispose]: release };
 }
