@@ -105,7 +105,7 @@ test('no request gives a 500 or leaves a lock', async () => {
 
   const seen = new Set();
   await fc.assert(
-    fc.asyncProperty(request, async ({ payload, headers, ...rest }) => {
+    fc.property(request, async ({ payload, headers, ...rest }) => {
       const reply = await inject({
         ...rest,
         payload: JSON.stringify(payload),
@@ -132,7 +132,7 @@ test('any storable text comes back as it was sent, and can be searched for', asy
     )
     .filter((text) => !text.includes('\0'));
   await fc.assert(
-    fc.asyncProperty(storable, async (text) => {
+    fc.property(storable, async (text) => {
       await api.edit(id, { description: text });
       await api.call('POST', `/products/${id}/reviews`, { rating: 3, author: `a${text}`.slice(0, 1), body: text });
       const page = await api.page(id);
@@ -162,7 +162,7 @@ test('every pattern in the API reference means the same to a client that sets no
   const sample = fc.oneof(anyText, fc.constantFrom('Cups', 'a😀', '\ud83d', '\ude00\ud83d'));
   for (const pattern of patterns) {
     const agree = (text) => new RegExp(pattern).test(text) === new RegExp(pattern, 'u').test(text);
-    fc.assert(fc.property(sample, agree), SEEDED);
+    await fc.assert(fc.property(sample, agree), SEEDED);
   }
 });
 

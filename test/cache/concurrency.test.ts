@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as fc from 'fast-check';
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { mersenne } from 'pure-rand/generator/mersenne';
 import { range, settled, startServers, times } from './support.ts';
 
 const { database, redis } = await startServers({ settings: { max_prepared_transactions: 10 } });
@@ -23,9 +24,8 @@ const TRANSACTIONS = [
 
 /** A stream of numbers below `limit`, the same for the same seed. */
 function chooser(stream) {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed: SEED * 100 + stream, numRuns: 2000 });
-  let next = 0;
-  return (limit) => numbers[next++ % numbers.length] % limit;
+  const generator = mersenne(SEED * 100 + stream);
+  return (limit) => uniformInt(generator, 0, limit - 1);
 }
 
 async function play(t, { writes, sync = (cache) => cache.sync(), uses = (use, id) => use('app.users', { id }) }) {

@@ -8,7 +8,7 @@ import { Ledger } from '../../cache/freshness/ledger.ts';
 const tag = fc.tuple(fc.integer({ min: -2, max: 2 }), fc.nat(3)).map(([high, low]) => high * 2 ** 20 + low);
 const stamped = fc.record({ tick: fc.nat(30), tags: fc.array(tag, { minLength: 1, maxLength: 4 }) });
 
-test('a copy passes exactly while no later change has one of its tags, whenever it was last checked', () => {
+test('a copy passes exactly while no later change has one of its tags, whenever it was last checked', async () => {
   const steps = fc.array(fc.oneof(stamped, fc.nat(4)), { maxLength: 60, size: 'max' });
   const property = fc.property(fc.array(stamped, { minLength: 5, maxLength: 5 }), steps, (loads, steps) => {
     const floors = new Floors();
@@ -24,7 +24,7 @@ test('a copy passes exactly while no later change has one of its tags, whenever 
       }
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test('a copy that is loaded after an announcement suits its sender, who saw the change at a later tick', () => {

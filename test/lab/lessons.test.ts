@@ -57,14 +57,14 @@ test('keys split on the commas of every script, on lines, or else on spaces', ()
   assert.throws(() => splitKeys(' 、, '), /commas between/);
 });
 
-test("the walk agrees with the memory tier's LRU", () => {
+test("the walk agrees with the memory tier's LRU", async () => {
   const agrees = fc.property(fc.array(fc.constantFrom(...'abcdef')), fc.integer({ min: 1, max: 7 }), (keys, max) => {
     const lru = new LRUCache({ max });
     const hits = keys.filter((key) => lru.get(key) ?? !lru.set(key, true)).length;
     const { steps, ...figures } = walk(keys, max);
     assert.deepEqual(figures, { hits, misses: keys.length - hits, kept: [...lru.rkeys()] });
   });
-  fc.assert(agrees, { seed: 1 });
+  await fc.assert(agrees, { seed: 1 });
 });
 
 test('every lesson passes, and says what each term is before it uses it', async () => {

@@ -13,7 +13,7 @@ test('only a read that began after the write was due can be stale', () => {
   assert.deepEqual([judge.reads, judge.staleReads, judge.staleShare, judge.longestStaleMs], [4, 1, 0.25, 3]);
 });
 
-test('it agrees with the definition, in whatever order writes are reported', () => {
+test('it agrees with the definition, in whatever order writes are reported', async () => {
   const event = fc.record({ isWrite: fc.boolean(), key: fc.nat(2), mark: fc.nat(20), at: fc.nat(50) });
   const agrees = fc.property(fc.array(event, { maxLength: 200, size: 'max' }), (events) => {
     const judge = new StalenessJudge();
@@ -24,7 +24,7 @@ test('it agrees with the definition, in whatever order writes are reported', () 
       else assert.equal(judge.read(key, mark, at)?.staleMs, expected);
     }
   });
-  fc.assert(agrees, { seed: 1 });
+  await fc.assert(agrees, { seed: 1 });
 });
 
 test('a copy that stays stale is timed from the first write that it missed, though most are forgotten', () => {

@@ -42,7 +42,7 @@ test('every figure is that of a slow, plain replay, whatever the order of the li
   const log = fc.array(request, { size: 'large' }).filter((all) => all.some(({ method }) => method === 'GET'));
   const limit = (most) => fc.integer({ min: 1, max: most });
 
-  const property = fc.asyncProperty(log, limit(70), limit(8), limit(300), async (requests, ttl, entries, bytes) => {
+  const property = fc.property(log, limit(70), limit(8), limit(300), async (requests, ttl, entries, bytes) => {
     const lines = requests.map((each) => commonLine({ ...each, bytes: sizeOf(each.url) }));
     const { results, reads, best } = await predicted([lines], { ttl: `${ttl}`, size: `${entries} ${bytes}b none` });
     for (const [n, room] of [{ entries }, { bytes }, {}].entries()) {
@@ -57,8 +57,8 @@ test('every figure is that of a slow, plain replay, whatever the order of the li
   await fc.assert(property, { seed: 14, numRuns: 150 });
 });
 
-test('the sort on disk is stable, across runs and blocks', () => {
-  const times = fc.sample(fc.nat(500), { seed: 14, numRuns: 20_000 });
+test('the sort on disk is stable, across runs and blocks', async () => {
+  const times = await fc.sample(fc.nat(500), { seed: 14, numRuns: 20_000 });
   for (const runEvents of [70, 9000, 20_000]) {
     const spool = new Spool(runEvents);
     for (const [event, time] of times.entries()) spool.add(time, event);
