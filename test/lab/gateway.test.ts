@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
 import { addGateway } from '../../services/lab/src/launcher/front.ts';
@@ -41,6 +41,19 @@ async function startGateway(t) {
   return { gateway: new ApiClient(url), port, received, stopInstance };
 }
 
+/** Once answered, sends more than the kernel can buffer, which fails if the gateway has stopped reading. */
+async function answerWhileSending(port, request) {
+  const socket = connect({ port, host: '127.0.0.1', allowHalfOpen: true });
+  let answer = '';
+  socket.on('data', (chunk) => {
+    answer += chunk;
+    if (answer.endsWith('}')) socket.end(Buffer.alloc(16 * 2 ** 20));
+  });
+  socket.write(request);
+  await finished(socket);
+  return answer;
+}
+
 for (const [method, attempts] of Object.entries({ DELETE: 1, POST: 1, PATCH: 1, GET: 2 })) {
   test(`a ${method} whose instance dies is ${attempts === 1 ? 'not sent again' : 'sent to the other'}`, async (t) => {
     const { gateway, received } = await startGateway(t);
@@ -64,7 +77,7 @@ test('a DELETE that could not be sent goes to the other instance, once', async (
   for (const path of paths) assert.equal((await gateway.send('DELETE', path)).json().status, 503);
 });
 
-test('large cookies pass, and whatever nginx refuses gets a problem document', async (t) => {
+test('large cookies pass, and whatever nginx refuses gets a problem document, not a reset', async (t) => {
   const { gateway, port } = await startGateway(t);
   assert.equal((await gateway.send('GET', '/', undefined, { cookie: `a=${'x'.repeat(30_000)}` })).status, 204);
 
@@ -84,9 +97,8 @@ test('large cookies pass, and whatever nginx refuses gets a problem document', a
     [501, 'POST / HTTP/1.1', 'Transfer-Encoding: gzip'],
     [505, 'GET / HTTP/2.0'],
   ]) {
-    const socket = connect(port, '127.0.0.1');
-    socket.end(`${line}\r\nHost: 127.0.0.1\r\nConnection: close\r\n${header}\r\n\r\n`);
-    const [head, body] = (await text(socket)).split('\r\n\r\n');
+    const request = `${line}\r\nHost: 127.0.0.1\r\nConnection: close\r\n${header}\r\n\r\n`;
+    const [head, body] = (await answerWhileSending(port, request)).split('\r\n\r\n');
     assert.match(head, new RegExp(`^HTTP/1.1 ${status} .*Content-Type: application/problem\\+json`, 's'));
     const problem = JSON.parse(body);
     assert.deepEqual([problem.status, Object.values(problem).every(Boolean)], [status, true]);
