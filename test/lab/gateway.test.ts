@@ -3,16 +3,15 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
 import { ApiClient } from '../../services/lab/src/api-client.ts';
 import { addGateway } from '../../services/lab/src/launcher/front.ts';
 import { freePort } from '../../services/lab/src/launcher/ports.ts';
 import { Site } from '../../services/lab/src/launcher/site.ts';
 import { findTools } from '../../services/lab/src/launcher/tools.ts';
+import { answerWhileSending } from '../support/socket.ts';
 
 const { nginx } = await findTools(['nginx'], console.error);
 
@@ -39,19 +38,6 @@ async function startGateway(t) {
   });
   await child.start();
   return { gateway: new ApiClient(url), port, received, stopInstance };
-}
-
-/** Once answered, sends more than the kernel can buffer, which fails if the gateway has stopped reading. */
-async function answerWhileSending(port, request) {
-  const socket = connect({ port, host: '127.0.0.1', allowHalfOpen: true });
-  let answer = '';
-  socket.on('data', (chunk) => {
-    answer += chunk;
-    if (answer.endsWith('}')) socket.end(Buffer.alloc(16 * 2 ** 20));
-  });
-  socket.write(request);
-  await finished(socket);
-  return answer;
 }
 
 for (const [method, attempts] of Object.entries({ DELETE: 1, POST: 1, PATCH: 1, GET: 2 })) {

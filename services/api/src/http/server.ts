@@ -9,6 +9,7 @@ import Fastify, {
 } from 'fastify';
 import type { Logger } from 'pino';
 import { burstSender } from './burst.ts';
+import { lingerOnClose } from './linger.ts';
 import { answerWithProblems, describeInvalid, Problem, refuseUnreadable, sendProblem } from './problems.ts';
 
 export type App = FastifyInstance<
@@ -58,6 +59,7 @@ export function createServer(log: Logger, onProblem?: (status: number) => void):
   });
 
   app.decorate('endInBurst', burstSender(app.server));
+  lingerOnClose(app.server);
   answerWithProblems(app, log, onProblem);
   if (log.isLevelEnabled('debug')) {
     app.addHook('onResponse', async ({ id, method, url }, { statusCode, elapsedTime }) =>
