@@ -82,7 +82,7 @@ export class RedisNode {
 
   async #watch(): Promise<void> {
     const { signal } = this.#closed;
-    for (let late = 0; !signal.aborted; ) {
+    for (let late = 0; !signal.aborted;) {
       try {
         late = (await this.#isPrompt()) ? 0 : late + 1;
         if (late === 0) this.#recover();

@@ -73,7 +73,7 @@ export function zipf(count: number, random: () => number = Math.random): number 
 /** Products whose ranks are within 2% are taken together, so a catalogue of any size needs about a thousand terms at most. */
 function popularity(products: number, skew: number): { count: number; share: number }[] {
   const groups = [];
-  for (let first = 1; first <= products; ) {
+  for (let first = 1; first <= products;) {
     const count = Math.min(Math.ceil(first / 50), products - first + 1);
     groups.push({ count, weight: (first + (count - 1) / 2) ** -skew });
     first += count;

@@ -73,7 +73,7 @@ test('names rank above descriptions, and short names above long ones', async () 
 test('paging gives every match once, for common and rare words', async () => {
   for (const word of ['recycled', 'merino']) {
     const ids = [];
-    for (let page = { next: undefined }; page.next !== null; ) {
+    for (let page = { next: undefined }; page.next !== null;) {
       page = (await search(word, { limit: '7', ...(page.next && { cursor: page.next }) })).json();
       ids.push(...page.items.map(({ id }) => id));
     }

@@ -97,7 +97,7 @@ export class Spool {
     const [merged, out] = [new Scratch(), this.#buffer];
     let filled = 0;
 
-    for (let cursor = waiting.pop(); cursor; ) {
+    for (let cursor = waiting.pop(); cursor;) {
       out[filled++] = cursor.block[cursor.at++] as number;
       out[filled++] = cursor.block[cursor.at++] as number;
       if (filled === out.length) {
