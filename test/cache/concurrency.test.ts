@@ -2,8 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { uniformInt } from 'pure-rand/distribution/uniformInt';
-import { mersenne } from 'pure-rand/generator/mersenne';
+import { seededRandom } from '../../services/lab/src/random.ts';
 import { range, settled, startServers, times } from './support.ts';
 
 const { database, redis } = await startServers({ settings: { max_prepared_transactions: 10 } });
@@ -24,8 +23,8 @@ const TRANSACTIONS = [
 
 /** A stream of numbers below `limit`, the same for the same seed. */
 function chooser(stream) {
-  const generator = mersenne(SEED * 100 + stream);
-  return (limit) => uniformInt(generator, 0, limit - 1);
+  const random = seededRandom(SEED * 100 + stream);
+  return (limit) => Math.floor(random() * limit);
 }
 
 async function play(t, { writes, sync = (cache) => cache.sync(), uses = (use, id) => use('app.users', { id }) }) {
