@@ -1,6 +1,6 @@
 // `npm run timings`: how long everything but the cache benchmark takes, on a scratch stack.
 // Set CATALOG_SIZE or API_INSTANCES to see how the figures grow.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempDisposableSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -25,7 +25,8 @@ const IDLE_SECONDS = 10;
 /** More than the memory tier holds. */
 const PAGES_READ = 60_000;
 
-const home = mkdtempSync(join(tmpdir(), 'shelflife-timings-'));
+using folder = mkdtempDisposableSync(join(tmpdir(), 'shelflife-timings-'));
+const home = folder.path;
 const ports = ['API_PORT', 'CONSOLE_PORT', 'PROMETHEUS_PORT'].map(async (name) => [name, String(await freePort())]);
 const env = {
   ...process.env,
@@ -88,5 +89,4 @@ try {
   await stack.close();
 } finally {
   await shelflife('down');
-  rmSync(home, { recursive: true });
 }

@@ -1,4 +1,4 @@
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Failure } from '../failure.ts';
@@ -24,7 +24,8 @@ export async function bench(run: BareRun, options: BenchOptions): Promise<Report
   const tools = await findTools(['postgres', 'redis-server', 'nginx', 'wrk'], run.say);
   run.say('Installing the peers, and starting a scratch stack.');
   await installPeers();
-  const site = new Site(mkdtempSync(join(tmpdir(), 'shelflife-bench-')));
+  using folder = mkdtempDisposableSync(join(tmpdir(), 'shelflife-bench-'));
+  const site = new Site(folder.path);
   chmodSync(site.home, 0o755); // For nginx's workers.
   let arena: Arena | undefined;
   try {
@@ -34,7 +35,6 @@ export async function bench(run: BareRun, options: BenchOptions): Promise<Report
   } finally {
     await arena?.close();
     await site.stop();
-    rmSync(site.home, { recursive: true });
   }
 }
 
