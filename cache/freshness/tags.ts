@@ -7,6 +7,17 @@ import type { ColumnValue, Uses } from '../types.ts';
 /** Adds to `tags` the tags of one call of `uses`. */
 export type Tagger = (tags: Set<number>, ...use: Parameters<Uses>) => void;
 
+interface TaggedTable {
+  given: string;
+  /** Every change logs this tag. */
+  any: number;
+  /** A change whose rows are not known logs this one as well. */
+  all: number;
+  rules: TaggedRule[];
+}
+
+type TaggedRule = Rule & { prefix: number };
+
 /** A longer list of values counts as the whole table. */
 const MAX_VALUES = 10_000;
 
@@ -26,12 +37,7 @@ const SPELLINGS: Record<ColumnType, (given: string) => string | undefined> = {
 };
 
 export function tagger({ tables, hashesAlike }: Inspection): Tagger {
-  const known = new Map<string, Table & { any: number; all: number }>();
-  for (const table of tables) {
-    // Every change logs `any`. A change whose rows are not known logs `all` as well.
-    const tagged = { ...table, any: tagOf(`${table.name} any`), all: tagOf(`${table.name} all`) };
-    known.set(table.given, tagged);
-  }
+  const known = new Map(tables.map((table) => [table.given, tagged(table)]));
 
   return (tags, name, where = {}, columns) => {
     const table = known.get(name);
@@ -43,7 +49,6 @@ export function tagger({ tables, hashesAlike }: Inspection): Tagger {
 
     for (const [by, given] of picks) {
       const rule = ruleFor(table, by, columns);
-      const prefix = tagOf(`${table.name}${rule.text}`);
       const values: readonly ColumnValue[] = Array.isArray(given) ? given : [given];
       if (values.length > MAX_VALUES) tags.add(table.any);
       for (const value of values.length > MAX_VALUES ? [] : values) {
@@ -55,14 +60,23 @@ export function tagger({ tables, hashesAlike }: Inspection): Tagger {
         // A number this large may have been rounded on its way out of the database.
         const exact = typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
         const text = exact ? SPELLINGS[rule.type](String(value)) : undefined;
-        tags.add(text !== undefined && hashesAlike(text) ? hashtext(`${prefix}:${text}`) : table.any);
+        tags.add(text !== undefined && hashesAlike(text) ? hashtext(`${rule.prefix}:${text}`) : table.any);
       }
     }
   };
 }
 
+function tagged({ given, name, rules }: Table): TaggedTable {
+  return {
+    given,
+    any: tagOf(`${name} any`),
+    all: tagOf(`${name} all`),
+    rules: rules.map((rule) => ({ ...rule, prefix: tagOf(`${name}${rule.text}`) })),
+  };
+}
+
 /** The narrowest rule that covers the columns. */
-function ruleFor({ given, rules }: Table, by: string, shown: readonly string[] | undefined): Rule {
+function ruleFor({ given, rules }: TaggedTable, by: string, shown: readonly string[] | undefined): TaggedRule {
   const covers = ({ columns }: Rule): boolean => !columns || (shown?.every((name) => columns.includes(name)) ?? false);
   const rule = rules.find((each) => each.by === by && covers(each));
   if (rule) return rule;
