@@ -102,11 +102,10 @@ test('on one node and on the ring', async (t) => {
     const { ok, reads, faults } = JSON.parse((await checking).stdout);
     assert.deepEqual([ok, reads > 0, faults], [false, true, ['replica-killed']]);
     await until('the run to end', async () => (await lab.call('GET', '/api/state')).run === null);
-    await until(
-      'the replica',
-      async () => (await fetch(`${status.gateway}/search?q=a`)).headers.get('server-timing').startsWith('replica'),
-      3000,
-    );
+    // Searches are cached in this stage, so only a new one shows which server is asked.
+    let searches = 0;
+    const search = () => new ApiClient(status.gateway).send('GET', `/search?q=a${searches++}`);
+    await until('the replica', async () => (await search()).headers['server-timing'].startsWith('replica'), 3000);
   });
 
   await t.test('losing an instance, frozen or killed, fails no read at the gateway', async () => {
